@@ -1,0 +1,72 @@
+"""Support vector machines as convex optimisation, with a proof for every answer.
+
+The names in ``__all__`` and ``svmopt.testing`` are the public interface. Each loads on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from svmopt.auditing.auditor import audit as audit
+    from svmopt.comparison.harness import compare as compare
+    from svmopt.course.derivation import derive as derive
+    from svmopt.course.duality import lagrangian_dual as lagrangian_dual
+    from svmopt.driver.checking import mercer as mercer
+    from svmopt.driver.checking import verify as verify
+    from svmopt.driver.solving import solve as solve
+    from svmopt.driver.standard_form import to_qp as to_qp
+    from svmopt.errors import InputError as InputError
+    from svmopt.estimator import SVC as SVC
+    from svmopt.io.loading import load as load
+    from svmopt.kernels import RBF as RBF
+    from svmopt.kernels import Linear as Linear
+    from svmopt.kernels import Polynomial as Polynomial
+    from svmopt.kernels import Precomputed as Precomputed
+    from svmopt.kernels import Sigmoid as Sigmoid
+    from svmopt.records.certificate import Certificate as Certificate
+    from svmopt.records.certificate import Verdict as Verdict
+    from svmopt.records.problem import Problem as Problem
+    from svmopt.records.result import Result as Result
+    from svmopt.records.solution import ExactValues as ExactValues
+    from svmopt.records.solution import Solution as Solution
+
+_HOMES = {
+    "Certificate": "records.certificate",
+    "ExactValues": "records.solution",
+    "InputError": "errors",
+    "Linear": "kernels",
+    "Polynomial": "kernels",
+    "Precomputed": "kernels",
+    "Problem": "records.problem",
+    "RBF": "kernels",
+    "Result": "records.result",
+    "SVC": "estimator",
+    "Sigmoid": "kernels",
+    "Solution": "records.solution",
+    "Verdict": "records.certificate",
+    "audit": "auditing.auditor",
+    "compare": "comparison.harness",
+    "derive": "course.derivation",
+    "lagrangian_dual": "course.duality",
+    "load": "io.loading",
+    "mercer": "driver.checking",
+    "solve": "driver.solving",
+    "to_qp": "driver.standard_form",
+    "verify": "driver.checking",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return import_module("svmopt.testing")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'svmopt' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"svmopt.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__", "testing"]

@@ -1,0 +1,1 @@
+"""The checker: verdicts and bounds that count every rounding error."""

@@ -1,0 +1,82 @@
+"""Turns what users pass into finite, read-only float64 arrays."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from svmopt.errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Any
+"""A C-ordered float64 array, or a CSR array with sorted indices and no stored zeros."""
+
+
+def as_matrix(values: object, name: str = "X") -> Matrix:
+    """A private copy, so that a later change by the caller cannot outdate a proof."""
+    X = _as_sparse(values, name) if sparse.issparse(values) else _as_floats(values, name)
+    if X.ndim >= 1 and X.shape[0] == 0:
+        raise InputError(f"{name} has no rows")
+    if X.ndim != 2:
+        raise InputError(
+            f"{name} must have two dimensions (rows x features), not {X.ndim}; "
+            "for a single feature use reshape(-1, 1)"
+        )
+    if X.shape[1] == 0:
+        raise InputError(f"{name} has no features")
+    entries = X.data if sparse.issparse(X) else X.ravel()
+    if not np.isfinite(entries).all():
+        at = int(np.argmin(np.isfinite(entries)))
+        if sparse.issparse(X):
+            row, column = np.searchsorted(X.indptr, at, side="right") - 1, X.indices[at]
+        else:
+            row, column = divmod(at, X.shape[1])
+        raise InputError(f"{name} has {_fault(entries[at])} at row {row}, column {column}")
+    return X if sparse.issparse(X) else read_only(X)
+
+
+def as_vector(values: object, name: str) -> Floats:
+    vector = _as_floats(values, name)
+    if vector.ndim == 2 and 1 in vector.shape:
+        vector = vector.ravel()
+    if vector.ndim != 1:
+        raise InputError(f"{name} must be a vector, but its shape is {vector.shape}")
+    if not np.isfinite(vector).all():
+        at = int(np.argmin(np.isfinite(vector)))
+        raise InputError(f"{name} has {_fault(vector[at])} at position {at}")
+    return read_only(vector)
+
+
+def dense(X: Matrix) -> Floats:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def read_only(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
+
+
+def _as_floats(values: object, name: str) -> Floats:
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"its type is {array.dtype}")
+        return np.array(array, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be a rectangular array of real numbers: {error}") from None
+
+
+def _as_sparse(values: Any, name: str) -> Matrix:
+    if values.dtype.kind == "c":
+        raise InputError(f"{name} must hold real numbers: its type is {values.dtype}")
+    X = sparse.csr_array(values, dtype=np.float64, copy=True)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    return X
+
+
+def _fault(value: float) -> str:
+    return "NaN" if np.isnan(value) else "an infinite value"

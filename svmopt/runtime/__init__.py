@@ -1,0 +1,1 @@
+"""Threads, compilation and working precision. No mathematics lives here."""

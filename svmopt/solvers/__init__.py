@@ -1,0 +1,1 @@
+"""Methods that propose candidates. Nothing here gives a verdict."""
