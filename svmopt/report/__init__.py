@@ -1,0 +1,1 @@
+"""Renders records as pages, tables and figures. Nothing here solves or proves."""
