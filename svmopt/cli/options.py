@@ -1,0 +1,195 @@
+"""The options that commands share, and the step from them to data and a problem."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from svmopt.cli import output
+from svmopt.errors import InputError
+from svmopt.kernels import NamedKernel, kernel_named
+
+if TYPE_CHECKING:
+    from svmopt.records.dataset import Dataset
+    from svmopt.records.preparation import Preparation
+    from svmopt.records.problem import Problem
+
+DATA_HELP = "A file, - for standard input, or a built-in name such as breast-cancer, iris or moons."
+
+Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP, show_default=False)]
+Solver = Annotated[
+    str,
+    Option(
+        "--solver",
+        metavar="NAME",
+        help="auto, smo, platt, coordinate, exact, libsvm, or cvxpy:BACKEND (cvxpy:clarabel).",
+    ),
+]
+Formulation = Annotated[
+    str | None,
+    Option(
+        "--formulation",
+        metavar="NAME",
+        help="hard-primal, soft-primal, hinge-primal, hard-dual or soft-dual.",
+    ),
+]
+Gap = Annotated[float, Option("--gap", metavar="NUMBER", help="The relative gap to prove.")]
+TimeLimit = Annotated[
+    float | None,
+    Option("--time-limit", metavar="SECONDS", help="Stop then, with the bounds proven so far."),
+]
+Jobs = Annotated[int | None, Option("--n-jobs", metavar="N", help="Threads to use. [default: all]")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
+Folder = Annotated[
+    Path | None, Option("-o", "--output", metavar="DIR", help="The folder to write to.")
+]
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """What settles an ambiguous file."""
+
+    header: Annotated[
+        bool | None,
+        Option("--header/--no-header", help="Whether the first row names the columns."),
+    ] = None
+    separator: Annotated[
+        str | None,
+        Option("--separator", metavar="MARK", help="Between fields: a character, tab or space."),
+    ] = None
+    decimal: Annotated[
+        str | None, Option("--decimal", metavar="MARK", help="The decimal mark: point or comma.")
+    ] = None
+    sheet: Annotated[
+        str | None, Option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class DataOptions(FileOptions):
+    """The arguments of `svmopt.load`."""
+
+    label: Annotated[
+        str | None,
+        Option(
+            "--label",
+            metavar="COLUMN",
+            help="The classes, by name or position from 1. [default: a usual name, else the last]",
+        ),
+    ] = None
+    weight: Annotated[
+        str | None, Option("--weight", metavar="COLUMN", help="Each row's multiple of C.")
+    ] = None
+    drop: Annotated[
+        list[str] | None,
+        Option("--drop", metavar="COLUMN", help="Leave a column out; may be repeated."),
+    ] = None
+    categorical: Annotated[
+        list[str] | None,
+        Option("--categorical", metavar="COLUMN", help="Read as categories; may be repeated."),
+    ] = None
+    scale: Annotated[
+        str, Option("--scale", metavar="METHOD", help="none, standard, or minmax (to [0, 1]).")
+    ] = "none"
+
+
+@dataclass(frozen=True)
+class KernelOptions:
+    kernel: Annotated[
+        str, Option("--kernel", metavar="NAME", help="linear, poly, rbf, sigmoid or precomputed.")
+    ] = "linear"
+    gamma: Annotated[
+        str | None,
+        Option("--gamma", metavar="NUMBER", help="A number, scale or auto. [default: scale]"),
+    ] = None
+    degree: Annotated[
+        int | None, Option("--degree", metavar="N", help="Of the poly kernel. [default: 3]")
+    ] = None
+    coef0: Annotated[
+        float | None,
+        Option("--coef0", metavar="NUMBER", help="Of the poly and sigmoid kernels. [default: 0]"),
+    ] = None
+
+    @property
+    def precomputed(self) -> bool:
+        return self.kernel == "precomputed"
+
+    def named_kernel(self) -> NamedKernel:
+        gamma: float | str = "scale" if self.gamma is None else self.gamma
+        with suppress(ValueError):
+            gamma = float(gamma)
+        degree = 3 if self.degree is None else self.degree
+        kernel = kernel_named(self.kernel, gamma=gamma, degree=degree, coef0=self.coef0 or 0.0)
+        for name in ("gamma", "degree", "coef0"):
+            if getattr(self, name) is not None and not hasattr(kernel, name):
+                output.notice(f"Warning: --{name} has no effect on the {kernel.name} kernel.")
+        return kernel
+
+
+@dataclass(frozen=True)
+class ProblemOptions(KernelOptions):
+    C: Annotated[
+        float | None,
+        Option("-C", "--C", metavar="NUMBER", help="The cost of slack. [default: 1]"),
+    ] = None
+    hard_margin: Annotated[bool, Option("--hard-margin", help="Allow no slack.")] = False
+    loss: Annotated[str, Option("--loss", metavar="NAME", help="hinge or squared_hinge.")] = "hinge"
+    intercept: Annotated[
+        str, Option("--intercept", metavar="KIND", help="free, penalized or none.")
+    ] = "free"
+    intercept_scaling: Annotated[
+        float,
+        Option(
+            "--intercept-scaling",
+            metavar="NUMBER",
+            help="The constant feature of a penalized intercept.",
+        ),
+    ] = 1.0
+
+    def cost(self) -> float:
+        """C, which is infinite for a hard margin."""
+        if self.hard_margin and self.C not in (None, math.inf):
+            raise InputError("-C and --hard-margin exclude each other: a hard margin has no C")
+        return math.inf if self.hard_margin else 1.0 if self.C is None else self.C
+
+
+def load_data(source: str, options: DataOptions, *, precomputed: bool = False) -> "Dataset":
+    """Reads DATA, and says on standard error what was done to it."""
+    from svmopt.io.loading import load
+
+    return _announced(load(source, precomputed=precomputed, **vars(options)))
+
+
+def load_like(
+    source: str, preparation: "Preparation", options: FileOptions, *, precomputed: bool = False
+) -> "Dataset":
+    """Reads DATA the way that a model's training data was read."""
+    from svmopt.io.loading import load_prepared
+
+    chosen = {field.name: getattr(options, field.name) for field in fields(FileOptions)}
+    return _announced(load_prepared(source, preparation, precomputed=precomputed, **chosen))
+
+
+def load_problem(
+    source: str, data: DataOptions, options: ProblemOptions
+) -> tuple["Dataset", "Problem"]:
+    from svmopt.records.problem import Problem
+
+    kernel, C = options.named_kernel(), options.cost()
+    dataset = load_data(source, data, precomputed=options.precomputed)
+    problem = Problem(
+        dataset.X, dataset.y, C, kernel, dataset.sample_weight,
+        options.loss.replace("-", "_"), options.intercept, options.intercept_scaling,
+    )  # fmt: skip
+    if not options.precomputed:
+        dataset = replace(dataset, X=problem.X)  # one copy of the features is enough
+    return dataset, problem
+
+
+def _announced(dataset: "Dataset") -> "Dataset":
+    for line in dataset.notices:
+        output.notice(line)
+    return dataset
