@@ -9,7 +9,7 @@ import numpy as np
 import svmopt
 from svmopt.kernels import kernel_named
 
-CASES = Path(__file__).parent / "cases"
+CASES = Path(svmopt.__file__).parent / "grading" / "cases"
 WORKED = json.loads((CASES / "worked_examples.json").read_text())
 HARD = json.loads((CASES / "hard" / "cases.json").read_text())
 

@@ -1,0 +1,1 @@
+"""Runs the code of other solvers on a suite of problems, and judges their answers."""
