@@ -1,0 +1,115 @@
+"""Numbers as people write them. Every conversion goes through `float`, which rounds correctly."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmopt.errors import InputError
+from svmopt.io.tables import Table, clean, is_text, quoted
+from svmopt.records.arrays import Floats
+
+MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+_MISSING_NUMBER = {word.lower() for word in MISSING} | {"none", "-", "--", ".", "\\n", "-nan"}
+_SPACES = " \u00a0\u202f\u2009'\u2019"
+_MINUS = str.maketrans({"\u2212": "-", "\u2013": "-"})
+
+
+def _pattern(decimal: str, group: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{group}{_SPACES}])\d{{3}}(?:(?P=mark)\d{{3}})*"
+    return re.compile(
+        rf"[-+]?(?:(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    )
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_TO_PLAIN = {
+    ".": str.maketrans("", "", "," + _SPACES),
+    ",": str.maketrans(",", ".", "." + _SPACES),
+}
+_DECORATED = re.compile(r"[-+($€£¥<>~ ]*\d[\d.,' ]*(?:[-)%$€£°]|[^\W\d])?[^\d]{0,8}")
+
+
+def number_in(cell: str, decimal: str = ".") -> float | None:
+    """The value of a cell: NaN if it is missing, None if it is no number."""
+    text = clean(cell).translate(_MINUS)
+    if _PATTERNS[decimal].fullmatch(text):
+        return float(text.translate(_TO_PLAIN[decimal]))
+    if text.lower().lstrip("+-") in ("inf", "infinity"):
+        return math.inf
+    return math.nan if text.lower() in _MISSING_NUMBER else None
+
+
+def kind_of(cell: str) -> str:
+    """`number` (with either decimal mark), `missing` or `text`."""
+    value = number_in(cell)
+    if value is None:
+        return "text" if number_in(cell, ",") is None else "number"
+    return "missing" if math.isnan(value) else "number"
+
+
+def is_decorated(cell: str) -> bool:
+    """Whether this is a number with a unit, a currency or an accountant's sign."""
+    return _DECORATED.fullmatch(cell) is not None
+
+
+def parse_numbers(cells: list[str], decimal: str = ".") -> tuple[Floats, NDArray[np.bool_]]:
+    """The values, with NaN where there is none, and which cells hold text."""
+    if decimal == "." and "_" not in "".join(cells):  # `float` would read 1_0 as 10
+        with suppress(ValueError):
+            return np.fromiter(map(float, cells), float, len(cells)), np.zeros(len(cells), bool)
+    known = {cell: number_in(cell, decimal) for cell in set(cells)}
+    values = [known[cell] for cell in cells]
+    return np.array(values, dtype=float), np.array([value is None for value in values], dtype=bool)
+
+
+def decimal_marks(
+    table: Table, columns: Iterable[int], decimal: str | None, notices: list[str]
+) -> dict[int, str]:
+    """The decimal mark of each column: from its own cells, else from the other columns."""
+    marks = dict.fromkeys(columns, decimal or ".")
+    textual = [j for j in marks if is_text(table.columns[j])]
+    if decimal or not any("," in "".join(table.columns[j].tolist()) for j in textual):
+        return marks
+    votes = {j: _votes(table.columns[j].tolist()) for j in textual}
+    total = sum(votes.values(), Counter[str]())
+    for j, own in votes.items():
+        evidence = own if own["."] or own[","] else total
+        mark, other = (",", ".") if evidence[","] > evidence["."] else (".", ",")
+        unsure = own[".?"] + own[",?"]
+        divided = evidence is total and total["."] and total[","]
+        # One stray "12,5" must not turn a file full of "1.234" into thousands.
+        thin = own[other + "?"] > total[mark] + total[mark + "?"]
+        if unsure and (divided or thin):
+            cells = table.columns[j].tolist()
+            row = next(i for i, cell in enumerate(cells) if "?" in _vote(cell))
+            raise InputError(
+                f"{table.cell(row, j)}: the mark in {quoted(clean(cells[row]))} may set off "
+                "decimals or thousands; give --decimal point or --decimal comma"
+            )
+        marks[j] = mark if own.total() else "."
+    if "," in marks.values():
+        notices.append("Read the commas in numbers as decimal marks.")
+    if any(mark == "." and votes.get(j, Counter())[",?"] for j, mark in marks.items()):
+        notices.append("Read the commas in numbers as thousands separators.")
+    return marks
+
+
+def _votes(cells: list[str]) -> Counter[str]:
+    votes: Counter[str] = Counter()
+    for cell, count in Counter(cells).items():
+        votes[_vote(cell)] += count
+    text, _ = votes.pop("text", 0), votes.pop("", 0)
+    return Counter() if 2 * text > len(cells) else votes
+
+
+def _vote(cell: str) -> str:
+    """The decimal mark that a cell proves; with "?", the mark in it that could be either."""
+    point, comma = number_in(cell), number_in(cell, ",")
+    if point is None or comma is None:
+        return "." if point is not None else "," if comma is not None else "text"
+    return "" if point == comma or math.isnan(point) else ",?" if "," in cell else ".?"
