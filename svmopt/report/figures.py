@@ -32,11 +32,11 @@ _STYLE: dict[Any, Any] = {
 
 def svg(draw: Callable[["Figure"], object], size: tuple[float, float] = SIZE) -> str:
     """Calls `draw` on an empty figure. The same drawing gives the same text, fit for a file."""
-    from matplotlib import cycler, style
+    from matplotlib import style
     from matplotlib.figure import Figure
 
     text = io.StringIO()
-    look = _STYLE | {"axes.prop_cycle": cycler(color=PALETTE)}
+    look = _STYLE | {"axes.prop_cycle": f"cycler(color={list(PALETTE)})"}
     with style.context(["default", look]), warnings.catch_warnings():
         # Text stays text, so the reader's own fonts supply any glyph that Matplotlib's lack.
         warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not")

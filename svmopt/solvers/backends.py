@@ -51,7 +51,7 @@ BACKENDS = {
     ),
     # An active-set method: its steps grow in number with the rows, and each in cost.
     "highs": Backend(
-        "highspy", ("primal_feasibility_tolerance", "dual_feasibility_tolerance"), (1e-10,),
+        "highspy", ("primal_feasibility_tolerance", "dual_feasibility_tolerance"), (1e-7, 1e-10),
         {"qp_regularization_value": 1e-12}, "time_limit", max_rows=10_000,
     ),
     # The others run once, with their defaults.

@@ -25,6 +25,8 @@ def candidates(job: Job, name: str) -> Iterator[Candidate]:
         name.upper(), solver_opts=dict(backend.persistence)
     )
     for attempt, options in enumerate(backend.settings()):
+        if attempt:
+            _drop_inferred_bounds(data)
         seconds = job.remaining()
         if backend.time_option and seconds < math.inf:
             options[backend.time_option] = max(seconds, 1e-3)  # To some, 0 means no limit.
@@ -49,6 +51,15 @@ def candidates(job: Job, name: str) -> Iterator[Candidate]:
             return
         else:
             raise SolverError(f"{name} gave up with the status {status}")
+
+
+def _drop_inferred_bounds(data: dict[str, Any]) -> None:
+    """No formulation states bounds on a variable, so those that CVXPY infers can only do harm.
+
+    CVXPY 1.9 multiplies 0 by infinity there and fixes every hinge term at 1, and HiGHS then calls
+    w = 0 optimal. The first solve keeps them, to show what a user of CVXPY gets.
+    """
+    data[cp.settings.LOWER_BOUNDS] = data[cp.settings.UPPER_BOUNDS] = None
 
 
 def _solution(
