@@ -1,15 +1,18 @@
 """The options that commands share, and the step from them to data and a problem."""
 
 import math
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from svmopt.cli import output
 from svmopt.errors import InputError
+from svmopt.io.files import require_writable
 from svmopt.kernels import NamedKernel, kernel_named
 
 if TYPE_CHECKING:
@@ -160,7 +163,7 @@ def load_data(source: str, options: DataOptions, *, precomputed: bool = False) -
     """Reads DATA, and says on standard error what was done to it."""
     from svmopt.io.loading import load
 
-    return _announced(load(source, precomputed=precomputed, **vars(options)))
+    return announced(load(source, precomputed=precomputed, **vars(options)))
 
 
 def load_like(
@@ -170,7 +173,7 @@ def load_like(
     from svmopt.io.loading import load_prepared
 
     chosen = {field.name: getattr(options, field.name) for field in fields(FileOptions)}
-    return _announced(load_prepared(source, preparation, precomputed=precomputed, **chosen))
+    return announced(load_prepared(source, preparation, precomputed=precomputed, **chosen))
 
 
 def load_problem(
@@ -189,7 +192,30 @@ def load_problem(
     return dataset, problem
 
 
-def _announced(dataset: "Dataset") -> "Dataset":
+def announced(dataset: "Dataset") -> "Dataset":
     for line in dataset.notices:
         output.notice(line)
     return dataset
+
+
+def data_fields(dataset: "Dataset") -> dict[str, Any]:
+    """The JSON keys that every command uses for its data."""
+    return {
+        "data": dataset.name,
+        "rows": dataset.X.shape[0],
+        "features": dataset.X.shape[1],
+        "label": dataset.preparation.label,
+        "scale": dataset.preparation.scale,
+        "dropped_rows": len(dataset.dropped),
+        "notices": dataset.notices,
+    }
+
+
+def require_outputs(paths: Iterable[Path | None], inputs: Iterable[str | Path]) -> None:
+    """Refuses, before any work, an output that cannot be written or would replace another file."""
+    taken = {os.path.realpath(path) for path in inputs if os.path.isfile(path)}
+    for path in filter(None, paths):
+        if os.path.realpath(path) in taken:
+            raise InputError(f"cannot write {path}: this command also uses it for something else")
+        taken.add(os.path.realpath(path))
+        require_writable(path)

@@ -5,6 +5,7 @@ import json
 import logging
 import math
 import sys
+import textwrap
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -36,6 +37,16 @@ def exit_status(verdict: Verdict) -> int:
 def say(line: object = "") -> None:
     """One line of the result, as plain text."""
     print(printable(line))
+
+
+def say_wrapped(paragraph: str) -> None:
+    print(textwrap.fill(printable(paragraph), 100, break_on_hyphens=False))
+
+
+def say_fields(fields: Mapping[str, object]) -> None:
+    width = max(map(len, fields)) + 2
+    for name, value in fields.items():
+        say(f"{name:<{width}}{value}")
 
 
 def notice(line: object) -> None:
@@ -86,6 +97,15 @@ def certificate_fields(certificate: Certificate) -> dict[str, Any]:
         "delta": certificate.delta,
         "checks": [vars(check) | {"passed": check.passed} for check in certificate.checks],
     }
+
+
+def kernel_fields(kernel: Any) -> dict[str, Any]:
+    return {"name": kernel.name, **vars(kernel)}
+
+
+def kernel_text(kernel: Any) -> str:
+    values = (f", {name} = {numbers.nearest(value)}" for name, value in vars(kernel).items())
+    return f"{kernel.name} kernel{''.join(values)}"
 
 
 @contextmanager

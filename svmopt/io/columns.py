@@ -7,7 +7,7 @@ import numpy as np
 
 from svmopt.errors import InputError
 from svmopt.io import limits
-from svmopt.io.numerals import MISSING, is_decorated, parse_numbers
+from svmopt.io.numerals import MISSING, is_decorated, number_in, parse_numbers
 from svmopt.io.tables import Table, clean, is_text, listed, quoted
 from svmopt.records.arrays import Array, Floats
 from svmopt.records.dataset import label_text
@@ -180,3 +180,11 @@ def weights_of(table: Table, column: int, decimal: str) -> Floats:
         row = int((weights < 0).argmax())
         raise InputError(f"{table.cell(row, column)}: a weight must not be negative")
     return weights
+
+
+def label_key(label: object) -> str:
+    """Equal for two spellings of one class: "+1", 1 and 1.0, or "True" and "TRUE"."""
+    text = label_text(label)
+    number = number_in(text)
+    exact = number is not None and abs(number) < 2**53
+    return label_text(number) if exact else text.casefold().removesuffix(".")

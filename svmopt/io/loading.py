@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -48,27 +48,55 @@ def load(
     `precomputed` says that the features are a Gram matrix. The last four arguments settle what a
     file leaves ambiguous.
     """
+    request = _Request(
+        label, weight, drop, categorical, scale, precomputed, header, separator, decimal, sheet
+    )
+    return _load(source, request, needs_label=True)
+
+
+def load_points(source: Any, **options: Any) -> Dataset:
+    """Like `load`, where labels play no part: the last column is one only if it looks like one."""
+    return _load(source, _Request(**options), needs_label=False)
+
+
+class _Request(NamedTuple):
+    label: Selector | None = None
+    weight: Selector | None = None
+    drop: Iterable[Selector] | Selector | None = None
+    categorical: Iterable[Selector] | Selector | None = None
+    scale: str = "none"
+    precomputed: bool = False
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+
+
+def _load(source: Any, request: _Request, *, needs_label: bool) -> Dataset:
+    label, weight, scale, precomputed = (
+        request.label, request.weight, request.scale, request.precomputed
+    )  # fmt: skip
     if require_choice("scale", scale, SCALES) != "none" and precomputed:
         raise InputError("a precomputed kernel cannot be scaled: that would change the kernel")
-    mark, notices = _decimal_mark(decimal), list[str]()
-    drop, categorical = _several(drop), _several(categorical)
-    named = [s for s in (label, weight, *drop, *categorical) if isinstance(s, str)]
-    hints = Hints(header, separator, sheet, frozenset(map(name_key, named)))
+    mark, notices = _decimal_mark(request.decimal), list[str]()
+    drop, categorical = _several(request.drop), _several(request.categorical)
+    names = [name_key(s) for s in (label, weight, *drop, *categorical) if isinstance(s, str)]
+    hints = Hints(request.header, request.separator, request.sheet, frozenset(names))
     with _named_errors(source):
         table = _read(source, hints, notices, label=label, weight=weight)
-        if table.features is not None and table.label is None:
-            table = _with_label_column(table, label)
-            label = None
+        if table.features is not None and not table.columns and needs_label:
+            table, label = _with_label_column(table, label), None
         if precomputed:
             svmlight.unpack_gram(table)
         table.categorical |= find_columns(table, categorical, "--categorical")
-        roles = choose_roles(table, label, weight, drop, notices)
+        last = "label" if needs_label else "unless square" if precomputed else "if classes"
+        roles = choose_roles(table, label, weight, drop, last, notices)
         if precomputed:
             table.numeric |= set(roles.features)
-        encoded = encode(table, roles, mark, notices)
-        assert roles.label is not None
-        y = _narrowed(encoded.y)
-        require_classes(table, roles.label, y, notices)
+        encoded = encode(table, roles if needs_label else replace(roles, label=None), mark, notices)
+        if needs_label and roles.label is not None:
+            encoded.y = _narrowed(encoded.y)
+            require_classes(table, roles.label, encoded.y, notices)
     X = _in_source_precision(table, roles, encoded.X) if precomputed else encoded.X
     scaling = fit_scaling(X, scale)
     preparation = Preparation(
@@ -79,7 +107,7 @@ def load(
     if scaling:
         notices.append(_scaling_notice(scale, stays_sparse(X)))
         X = scaling.apply(X)
-    dataset = _dataset(source, replace(encoded, X=X, y=y), preparation, notices)
+    dataset = _dataset(source, replace(encoded, X=X), preparation, notices)
     return replace(dataset, notices=(_summary(dataset), *notices))
 
 
@@ -256,13 +284,12 @@ def _scaling_notice(scale: str, unshifted: bool) -> str:
 
 
 def _summary(dataset: Dataset) -> str:
-    weight = dataset.sample_weight
-    classes, counts = np.unique(
-        dataset.y if weight is None else dataset.y[weight > 0], return_counts=True
-    )
-    shown = [quoted(c) if isinstance(c, str) else str(c) for c in classes.tolist()]
-    rows, features = dataset.X.shape
+    (rows, features), y, weight = dataset.X.shape, dataset.y, dataset.sample_weight
     size = f"{dataset.name}: {counted(rows, 'row')}, {counted(features, 'feature')}"
+    if y is None:
+        return size + "."
+    classes, counts = np.unique(y if weight is None else y[weight > 0], return_counts=True)
+    shown = [quoted(c) if isinstance(c, str) else str(c) for c in classes.tolist()]
     if len(classes) == 2:
         return (
             f"{size}; class {shown[1]} is positive ({counted(counts[1], 'row')}) and "

@@ -72,8 +72,10 @@ def choose_roles(
     label: Selector | None,
     weight: Selector | None,
     drop: Iterable[Selector],
+    last: str,
     notices: list[str],
 ) -> Roles:
+    """`last` says when the last column stands in for a label that nothing else points to."""
     label_at = table.label if label is None else find_column(table, label, "--label")
     weight_at = table.weight if weight is None else find_column(table, weight, "--weight")
     unused = find_columns(table, drop, "--drop")
@@ -89,11 +91,13 @@ def choose_roles(
             if name_key(table.names[j]) in LABEL_NAMES[:5] and _is_empty(table.columns[j]):
                 raise InputError(f"{table.describe(j)} is empty, so there are no labels to learn")
     free = _without_blanks(table, free, notices)
-    if label_at is None:
-        label_at = _usual_label(table, free, notices)
-        free.remove(label_at)
-    elif table.features is None:
+    if label_at is None and table.features is None:
+        label_at = _usual_label(table, free, last, notices)
+        free = [j for j in free if j != label_at]
+    elif label_at is not None and table.features is None:
         notices.append(f"Label: {table.describe(label_at)}.")
+    if weight_at is not None and table.features is None:
+        notices.append(f"Weights: {table.describe(weight_at)}.")
     if not free and table.features is None:
         hint = "; if the fields were not told apart, give --separator" * (len(table.columns) == 1)
         raise InputError(f"there is a label but no feature column{hint}")
@@ -135,7 +139,12 @@ def _is_index(column: Array) -> bool:
     return not fractional and len(set(cells)) == len(cells)
 
 
-def _usual_label(table: Table, free: list[int], notices: list[str]) -> int:
+def _has_few_values(column: Array) -> bool:
+    values = {str(cell) for cell in column.tolist()}
+    return len(values) <= max(2, len(column) / 3)
+
+
+def _usual_label(table: Table, free: list[int], last: str, notices: list[str]) -> int | None:
     if not free:
         raise InputError("there is no column left to be the label")
     keys = [name_key(name) for name in table.names]
@@ -143,6 +152,14 @@ def _usual_label(table: Table, free: list[int], notices: list[str]) -> int:
     # After x, and with more to follow, y is a coordinate.
     usual = [j for j in usual if keys[max(j - 1, 0) : j + 1] != ["x", "y"] or j == free[-1]]
     usual.sort(key=lambda j: LABEL_NAMES.index(keys[j]))
+    if last != "label":
+        usual = [j for j in usual if keys[j] != "y" or _has_few_values(table.columns[j])]
+    if not usual and (
+        (last == "unless square" and len(free) == len(table))
+        or (last == "if classes" and not (free[1:] and _has_few_values(table.columns[free[-1]])))
+    ):
+        notices.append("No column is taken as a label.")
+        return None
     label = usual[0] if usual else free[-1]
     notices.append(f"Label: {table.describe(label)}{'' if usual else ', the last'}.")
     if usual[1:]:

@@ -1,0 +1,191 @@
+"""`svmopt solve`: one model, with its proof."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from svmopt.cli import options, output
+from svmopt.io.files import write_atomically
+from svmopt.io.rationals import fraction_text
+from svmopt.records.certificate import Verdict
+from svmopt.report import numbers
+
+if TYPE_CHECKING:
+    from svmopt.records.model import Model
+    from svmopt.records.problem import Problem
+    from svmopt.records.result import Result
+
+_LONGEST_FRACTION = 80
+_MOST_PARTS_SHOWN = 10
+
+
+def command(
+    source: options.Data,
+    setting: options.ProblemOptions,
+    data: options.DataOptions,
+    solver: options.Solver = "auto",
+    formulation: options.Formulation = None,
+    gap: options.Gap = 1e-6,
+    time_limit: options.TimeLimit = None,
+    n_jobs: options.Jobs = None,
+    cache_mb: Annotated[
+        float, Option("--cache-mb", metavar="MB", help="Memory for kernel values.")
+    ] = 512,
+    model_path: Annotated[
+        Path | None, Option("-o", "--output", metavar="MODEL", help="Save the model, as JSON.")
+    ] = None,
+    libsvm_path: Annotated[
+        Path | None,
+        Option("--export-libsvm", metavar="FILE", help="Save the model in LIBSVM's format."),
+    ] = None,
+    as_json: options.Json = False,
+) -> int:
+    """Fit one model and prove how good it is.
+
+    Exits with 0 if it is proven optimal. Ctrl-C and --time-limit keep the best model so far.
+    """
+    from svmopt.driver.modelling import model_of
+    from svmopt.driver.solving import solve
+    from svmopt.io.model_file import write_model
+
+    options.require_outputs([model_path, libsvm_path], inputs=[source])
+    dataset, problem = options.load_problem(source, data, setting)
+    if formulation is not None:
+        problem = problem.for_formulation(formulation)
+        if problem.hard and setting.cost() != problem.C and setting.C is not None:
+            output.notice(f"Warning: -C has no effect on {formulation}.")
+    with output.progress() as listener:
+        result = solve(
+            problem, solver, formulation, gap, time_limit,
+            n_jobs=n_jobs, cache_mb=cache_mb, progress=listener,
+        )  # fmt: skip
+    model = model_of(problem, result, dataset)
+    if model is None and (model_path or libsvm_path):
+        output.notice("No file was written, because there is no model.")
+    if model and model_path:
+        write_model(model_path, model)
+        output.notice(f"Saved the model to {model_path}.")
+    if model and libsvm_path:
+        _export(model, libsvm_path)
+    if as_json:
+        output.print_json(_document(problem, result, model) | options.data_fields(dataset))
+    else:
+        _print_summary(problem, result, model)
+    return output.exit_status(result.certificate.verdict)
+
+
+def _export(model: "Model", path: Path) -> None:
+    from svmopt.driver.modelling import NEGLIGIBLE_DRIFT, for_libsvm
+    from svmopt.io.libsvm_export import libsvm_labels, libsvm_text
+
+    rounded, drift = for_libsvm(model)
+    write_atomically(path, libsvm_text(rounded))
+    output.notice(f"Exported the model to {path}.")
+    if libsvm_labels(model) is None:
+        codes = ", ".join(f"{at} for {label!r}" for at, label in enumerate(model.classes.tolist()))
+        output.notice(f"LIBSVM's labels are integers: {codes}.")
+    if model.preparation.scaling or any(c.categories for c in model.preparation.columns):
+        output.notice("Warning: LIBSVM must be given the features after scaling and encoding.")
+    if drift > NEGLIGIBLE_DRIFT:
+        output.notice(
+            "Warning: the proven model needs more digits than LIBSVM's format has; the exported "
+            f"one's decision values differ by about {numbers.gap(drift)}."
+        )
+
+
+def _document(problem: "Problem", result: "Result", model: "Model | None") -> dict[str, Any]:
+    document = output.certificate_fields(result.certificate) | {
+        "solver": result.solver,
+        "formulation": result.formulation,
+        "status": result.status,
+        "methods": result.methods,
+        "seconds": result.seconds,
+        "C": problem.C,
+        "kernel": output.kernel_fields(problem.kernel),
+        "loss": problem.loss,
+        "classes": problem.classes,
+        "support_vectors": model and len(model.support_rows),
+    }
+    if result.parts:
+        document["parts"] = [
+            {"classes": part.classes} | output.certificate_fields(part.certificate)
+            for part in result.parts
+        ]
+    else:
+        document["intercept"] = result.solution and result.solution.intercept
+        document["intercept_interval"] = result.certificate.intercept_interval
+    if result.certificate.witness is not None:
+        document["witness"] = result.certificate.witness
+    if exact := _exact_fields(result):
+        document["exact"] = exact
+    return document
+
+
+def _exact_fields(result: "Result") -> dict[str, Any] | None:
+    """The optimum, where every part was solved in rationals; for one part, also the solution."""
+    values = [part.solution and part.solution.exact for part in result.parts or (result,)]
+    optima = [exact.objective for exact in values if exact and exact.objective is not None]
+    if len(optima) < len(values) or result.certificate.verdict != Verdict.OPTIMAL:
+        return {"objective": None} if result.solver == "exact" else None
+    if result.parts or result.solver != "exact":
+        return {"objective": sum(optima[1:], optima[0])}
+    return dict(vars(values[0]))
+
+
+def _print_summary(problem: "Problem", result: "Result", model: "Model | None") -> None:
+    certificate = result.certificate
+    loss = "" if problem.loss == "hinge" or problem.hard else ", squared hinge"
+    intercept = {"free": "", "penalized": ", penalized intercept", "none": ", no intercept"}
+    margin = "hard margin" if problem.hard else f"C = {numbers.nearest(problem.C)}{loss}"
+    methods = f" ({', '.join(result.methods)})" if set(result.methods) - {result.solver} else ""
+    ending = {"timeout": ", stopped by the time limit", "ran": ""}.get(result.status)
+    lines = {
+        "problem": f"{output.kernel_text(problem.kernel)}, {margin}{intercept[problem.intercept]}",
+        "solver": f"{result.solver}{methods} on {result.formulation}, "
+        f"{numbers.seconds(result.seconds)} s{f', {result.status}' if ending is None else ending}",
+    }
+    if model:
+        lines["model"] = f"{len(model.support_rows):,} support vectors of {model.rows:,} rows, " + (
+            f"{len(model.parts)} pairs of classes"
+            if result.parts
+            else f"intercept {numbers.nearest(model.parts[0].solution.intercept)}"
+        )
+    if certificate.verdict not in (Verdict.INFEASIBLE, Verdict.NOT_PSD):
+        lines["optimum"] = "in " + numbers.enclosure(certificate.lower, certificate.upper)
+        lines["gap"] = numbers.gap(certificate.gap)
+    lines |= _exact_lines(_exact_fields(result) or {})
+    lines["verdict"] = certificate.verdict
+    output.say_fields(lines)
+    if certificate.verdict != Verdict.OPTIMAL:
+        _print_shortfalls(result)
+    output.say()
+    output.say_wrapped(certificate.reason)
+
+
+def _exact_lines(exact: dict[str, Any]) -> dict[str, str]:
+    if exact.get("objective") is None:
+        return {}
+    text = fraction_text(exact["objective"])
+    if len(text) > _LONGEST_FRACTION:
+        text = f"a fraction of {len(text):,} characters, which --json prints"
+    lines = {"exactly": text}
+    if exact.get("unique") is not None:
+        lines["multipliers"] = "unique" if exact["unique"] else "not unique"
+    ends = [fraction_text(end) for end in exact.get("intercept_interval") or ()]
+    if len(set(ends)) == 2 and len("".join(ends)) < _LONGEST_FRACTION:
+        lines["intercept"] = f"any in [{ends[0]}, {ends[1]}]"
+    return lines
+
+
+def _print_shortfalls(result: "Result") -> None:
+    short = [part for part in result.parts if part.certificate.verdict != Verdict.OPTIMAL]
+    for part in short[:_MOST_PARTS_SHOWN]:
+        output.say(f"  {part.classes[0]} against {part.classes[1]}: {part.certificate.verdict}")
+    if len(short) > _MOST_PARTS_SHOWN:
+        output.say(f"  and {len(short) - _MOST_PARTS_SHOWN} more pairs")
+    for check in () if result.parts else result.certificate.checks:
+        if not check.passed:
+            row = "" if check.worst_row is None else f", worst at row {check.worst_row}"
+            limit = numbers.gap(check.threshold)
+            output.say(f"  {check.name}: {numbers.gap(check.value)}, above {limit}{row}")

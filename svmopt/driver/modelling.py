@@ -1,0 +1,133 @@
+"""From a result to a model, and from a model to predictions."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.driver.prediction import decision_values
+from svmopt.kernels import Linear, Precomputed
+from svmopt.records.arrays import Array, Floats, Indices, Matrix
+from svmopt.records.dataset import Dataset, digest_of
+from svmopt.records.model import Model, Part
+from svmopt.records.preparation import Preparation
+from svmopt.records.problem import Problem
+from svmopt.records.result import Result
+from svmopt.records.solution import Solution
+
+NEGLIGIBLE_DRIFT = 1e-6
+"""In units of the margin, where f is 1."""
+
+
+def model_of(problem: Problem, result: Result, dataset: Dataset | None = None) -> Model | None:
+    """None unless every pair of classes has a candidate."""
+    pieces = []
+    for at, part in enumerate(result.parts or (result,)):
+        if part.solution is None:
+            return None
+        rows = np.arange(len(problem.y)) if part.rows is None else part.rows
+        support = _support(part.solution)
+        pieces.append((at, rows[support], replace(part.solution.take(support), slack=None)))
+    support_rows = np.unique(np.concatenate([rows for _, rows, _ in pieces]))
+    later = problem.classes[np.triu_indices(len(problem.classes), 1)[1]]
+    parts = tuple(
+        Part(
+            np.searchsorted(support_rows, rows),
+            np.where(problem.y[rows] == later[at], 1.0, -1.0),
+            solution,
+        )
+        for at, rows, solution in pieces
+    )
+    return Model(
+        problem.kernel, problem.C, problem.loss, problem.intercept, problem.intercept_scaling,
+        problem.classes, len(problem.y), support_rows,
+        None if isinstance(problem.kernel, Precomputed) else problem.X[support_rows],
+        parts, result.certificate, result.solver, result.formulation,
+        preparation=dataset.preparation if dataset else Preparation(problem.X.shape[1]),
+        data_name=dataset.name if dataset else "",
+        digest=digest_of(dataset.X, dataset.y, dataset.sample_weight) if dataset else "",
+    )  # fmt: skip
+
+
+def _support(solution: Solution) -> Indices:
+    if solution.exact is not None:  # an exact multiplier can be too small for float64
+        return np.flatnonzero([value != 0 for value in solution.exact.alpha])
+    return np.flatnonzero(() if solution.alpha is None else solution.alpha)
+
+
+def decisions(model: Model, X: Matrix) -> Floats:
+    """One column for each pair of classes, positive for the later class.
+
+    For a precomputed kernel, X has one column for each training row.
+    """
+    vectors, features = model.support_vectors, model.preparation.features
+    if vectors is None:
+        X = X[:, model.support_rows]
+    elif X.shape[1] > features and isinstance(model.kernel, Linear):
+        X = X[:, :features]
+    elif X.shape[1] > features:  # sparse rows with features that were all 0 in training
+        zeros = sparse.csr_array((vectors.shape[0], X.shape[1] - features))
+        vectors = sparse.hstack([sparse.csr_array(vectors), zeros], format="csr")
+    values = np.empty((X.shape[0], len(model.parts)))
+    for at, part in enumerate(model.parts):
+        if not len(part.support) and part.solution.w is None:
+            values[:, at] = part.solution.intercept
+            continue
+        support = None if vectors is None else vectors[part.support]
+        rows = X[:, part.support] if vectors is None else X
+        values[:, at] = decision_values(model.kernel, support, part.signs, part.solution, rows)
+    return values
+
+
+def votes(model: Model, values: Floats) -> Array:
+    """For each row and class, the pairs that the class wins. As in LIBSVM, 0 is the later one's."""
+    won = np.zeros((len(values), len(model.classes)), dtype=np.intp)
+    for at, (earlier, later) in enumerate(model.pairs):
+        won[:, earlier] += values[:, at] < 0
+        won[:, later] += values[:, at] >= 0
+    return won
+
+
+def predicted(model: Model, values: Floats) -> Array:
+    """The class with the most votes; of several, the first."""
+    return np.asarray(model.classes[votes(model, values).argmax(axis=1)])
+
+
+def weight_vectors(model: Model) -> Floats:
+    """For the linear kernel, each part's w."""
+    assert model.support_vectors is not None
+    w = np.zeros((len(model.parts), model.preparation.features))
+    for at, part in enumerate(model.parts):
+        if part.solution.w is not None:
+            w[at] = part.solution.w
+        elif len(part.support):
+            w[at] = model.support_vectors[part.support].T @ (part.signs * part.solution.alpha)
+    return w
+
+
+def for_libsvm(model: Model) -> tuple[Model, float]:
+    """The nearest model that float64 multipliers can state, and how far its f strays.
+
+    Where multipliers would lose the digits of a linear model, w itself is the support vector.
+    """
+    plain = tuple(
+        replace(part, solution=Solution(part.solution.alpha, part.solution.intercept))
+        if len(part.support)
+        else replace(part, solution=Solution([], part.solution.intercept))
+        for part in model.parts
+    )
+    rounded, vectors = replace(model, parts=plain), model.support_vectors
+    if vectors is None:
+        return rounded, 0.0
+    drift = np.inf
+    if vectors.shape[0]:
+        probes = vectors[:: 1 + vectors.shape[0] // 200]
+        drift = float(np.abs(decisions(rounded, probes) - decisions(model, probes)).max())
+    if drift <= NEGLIGIBLE_DRIFT or not isinstance(model.kernel, Linear):
+        return rounded, drift
+    parts = tuple(
+        Part(np.array([at]), np.ones(1), Solution([1.0], part.solution.intercept))
+        for at, part in enumerate(model.parts)
+    )
+    rows = np.arange(len(parts))
+    return replace(model, support_rows=rows, support_vectors=weight_vectors(model), parts=parts), 0
