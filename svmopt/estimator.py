@@ -97,7 +97,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Raises `InputError` for an infeasible hard margin and for a kernel that is not PSD."""
         kernel, gap = self._checked_parameters()
         for stale in ("_model", "_calibrated"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -60,10 +61,14 @@ def inferred_numbers(table: Table, column: int, decimal: str, notices: list[str]
             f"Warning: {table.describe(column)} mixes numbers with "
             f"{listed(map(quoted, words), 3)}, and is read as categories."
         )
-    elif all(map(is_decorated, words)) and distinct + len(words) > min(_FEW, max(2, cells / 2)):
+    elif _are_measures(words) and distinct + len(words) > min(_FEW, max(2, cells / 2)):
         fault = _not_a_number(table, column, int(is_word.argmax()))
         raise InputError(f"{fault}; remove the units and signs around the numbers{fix}")
     return None
+
+
+def _are_measures(words: Iterable[str]) -> bool:
+    return all(is_decorated(word) and not _DATE.fullmatch(word) for word in words)
 
 
 def _parsed(table: Table, column: int, decimal: str) -> tuple[Floats, Array]:
@@ -105,6 +110,7 @@ def categories_of(table: Table, column: int, texts: list[str], notices: list[str
         notices.append(f"Warning: {name} holds dates, each read as a category; {remedy}.")
     elif len(texts) >= 10 and len(categories) >= 0.9 * len(texts):
         notices.append(f"Warning: {name} looks like an ID, and is used as a feature; {remedy}.")
+    _warn_of_spellings(name, categories, notices)
     return categories
 
 
@@ -169,9 +175,21 @@ def require_classes(table: Table, column: int, y: Array, notices: list[str]) -> 
             f"there are {count:,} different values in {name}, over {rows:,} rows, which looks "
             f"like {kind} and not like classes{remedy}"
         )
-    spellings = Counter(str(label).casefold().rstrip(".") for label in classes)
-    if alike := [quoted(c) for c in classes if spellings[str(c).casefold().rstrip(".")] > 1]:
-        notices.append(f"Warning: {listed(alike)} are spelled alike, but are different classes.")
+    if y.dtype.kind in "UO":
+        _warn_of_spellings(name, classes.tolist(), notices)
+
+
+def _warn_of_spellings(name: str, values: list[str], notices: list[str]) -> None:
+    """A single letter's case is often a code's whole meaning; a word's seldom is."""
+    keys = [" ".join(value.casefold().rstrip(".").split()) for value in values]
+    counts = Counter(key for key in keys if len(key) > 1)
+    if alike := sorted(
+        (key, quoted(v)) for key, v in zip(keys, values, strict=True) if counts[key] > 1
+    ):
+        notices.append(
+            f"Warning: in {name}, {listed((value for _, value in alike), 4)} are spelled alike "
+            "but count as different values."
+        )
 
 
 def weights_of(table: Table, column: int, decimal: str) -> Floats:

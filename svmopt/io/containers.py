@@ -108,7 +108,7 @@ def _sparse_features(X: Any) -> Any:
 def _array(values: Any) -> Array:
     array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
     if np.ma.is_masked(values):
-        array = np.where(values.mask, None, array)
+        array = np.where(values.mask, np.array(None), array)
     if array.ndim != (1 if array.dtype.names else 2):
         raise InputError(
             "expected a path, a built-in name, a DataFrame, a matrix or a pair (X, y), not "

@@ -25,7 +25,9 @@ def read_delimited(text: str, hints: Hints, notices: list[str]) -> Table:
     separator = separator or _sniffed(text)
     if separator != " ":
         limits.require_within(limits.MAX_CELLS, text.count(separator), "the cell count")
-    return table_of(_rows(text, separator), hints, "line", notices)
+    table = table_of(_rows(text, separator), hints, "line", notices)
+    table.separator = separator
+    return table
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

@@ -139,11 +139,11 @@ def _side_by_side(blocks: list[Matrix]) -> Matrix:
 
 
 def _describe_encoding(table: Table, found: dict[int, Column], notices: list[str]) -> None:
-    if coded := [column for column in found.values() if column.categories]:
-        width = sum(len(column.categories) for column in coded)
+    if coded := [j for j in found if found[j].categories]:
+        width = sum(len(found[j].categories) for j in coded)
         notices.append(
             f"One-hot encoded {counted(len(coded), 'column')} as {counted(width, 'feature')}: "
-            f"{listed((quoted(column.name) for column in coded), 4)}."
+            f"{listed((quoted(table.names[j]) if table.header else str(j + 1) for j in coded), 4)}."
         )
     truths = [j for j in found if not found[j].categories and columns.is_truth(table.columns[j])]
     if truths:

@@ -16,7 +16,6 @@ Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _BLOCK_CELLS = 400, 20_000, 200_000
-_ASK = "give --header or --no-header"
 
 
 def table_of(rows: Iterator[Row], hints: Hints, unit: str, notices: list[str]) -> Table:
@@ -35,6 +34,8 @@ def table_of(rows: Iterator[Row], hints: Hints, unit: str, notices: list[str]) -
     for place, skipped in [row for row in head[:start] if row is not header][:3]:
         notices.append(f"Skipped {unit} {place}, above the data: {quoted(' '.join(skipped))}.")
     names = layout.names_in(header) if header else None
+    if header and hints.header is None and "text" not in map(kind_of, header[1]):
+        notices.append(f"Took {unit} {header[0]} for a header; --no-header keeps it as data.")
     blocks, places, block = [], [], []
     for place, found in chain(head[start:], rows):
         if len(found) != layout.width:
@@ -108,7 +109,7 @@ class _Layout:
                 start = at + 1
             elif headers or at > titles + 20 or not self._could_be_detail(cells):
                 break
-        if headers and (len(headers) > 1 or self.hints.header is None or start > titles + 1):
+        if headers:
             return start, self._chosen(headers)
         if self.hints.header or self._is_header(titles):
             return titles + 1, self.head[titles]
@@ -130,7 +131,8 @@ class _Layout:
     def _is_title(self, cells: list[str]) -> bool:
         filled = [cell for cell in cells if cell.strip()]
         if cells[0].startswith("```") or (len(filled) == 1 < self.needed and cells[0].strip()):
-            return kind_of(filled[0]) == "text" and (len(cells) == 1 or self.needed > 2)
+            padded = self.needed > 2 and not self._repeats(cells)
+            return kind_of(filled[0]) == "text" and (len(cells) == 1 or padded)
         cells = self._uncommented(cells)
         fits = len(cells) >= self.needed - 1 and _filled_width(cells) <= self.width
         return not fits and (kind_of(filled[0]) == "text" and not self._is_mostly_numbers(filled))
@@ -179,36 +181,28 @@ class _Layout:
         """For a first row that is not plainly a header."""
         place, cells = self.head[at]
         keys = [name_key(cell) for cell in self._uncommented(cells)]
-        kinds, below = self._over_numbers(cells), [row for _, row in self.head[at + 1 :]]
-        words = [key for key in keys if kind_of(key) == "text"]
-        if self.hints.names.intersection(words) or (kinds["text"] and not kinds["number"]):
-            return self._named_despite_repeats(cells, words, place)
-        if self._repeats(cells) and not kinds["text"]:
-            return False
-        if set(words) & set(LABEL_NAMES) - ({"y"} if not kinds["text"] else set()):
+        words = {key for key in keys if kind_of(key) == "text"}
+        below = [row for _, row in self.head[at + 1 :]]
+        misplaced = self._over_numbers(cells)["text"]
+        if words & self.hints.names or misplaced > max(1, len(self.numeric) / 2):
             return True
+        if self._repeats(cells) and not misplaced:
+            return False
         if not below:
-            return bool(words) and len(words) == len(keys) and not self.hints.values
+            return len(words) == len(keys) and not self.hints.values
+        # A lone "y" among texts is as likely to mean yes.
+        if words & set(LABEL_NAMES) - (set() if misplaced else {"y"}):
+            return True
         if not self.numeric:
             return len(set(keys)) == len(keys)
         if self._counts_columns(keys, below):
             return True
-        if kinds["text"] or self._stands_alone(cells, below):
+        if misplaced or self._stands_alone(cells, below):
             raise InputError(
                 f"{self.unit} {place} may be a header, or data with the odd value "
-                f"{quoted(self._odd_cell(cells))}; correct it, or {_ASK}"
+                f"{quoted(self._odd_cell(cells))}; correct it, or give --header or --no-header"
             )
         return False
-
-    def _named_despite_repeats(self, cells: list[str], words: list[str], place: int) -> bool:
-        if self.hints.names.intersection(words) or self._over_numbers(cells)["text"] > 1:
-            return True
-        if not self._repeats(cells) or set(words) & set(LABEL_NAMES):
-            return True
-        raise InputError(
-            f"{self.unit} {place} may be a header, or data with the odd value "
-            f"{quoted(self._odd_cell(cells))}; correct it, or {_ASK}"
-        )
 
     def _odd_cell(self, cells: list[str]) -> str:
         inside = [j for j in (*self.numeric, *self.textual) if j < len(cells)]
@@ -219,11 +213,13 @@ class _Layout:
         numbers = [key for key in keys if kind_of(key) == "number"]
         if len(numbers) < 2 or numbers != [str(j) for j in range(len(numbers))]:
             return False
-        if self._over_numbers(keys)["text"]:
+        above_text = any(kind_of(keys[j]) == "number" for j in self.textual if j < len(keys))
+        if not keys[0] or above_text or self._over_numbers(keys)["text"]:
             return True
         last = keys[_filled_width(keys) - 1]
-        fresh = all(name_key(row[_filled_width(row) - 1]) != last for row in below)
-        return fresh and len(keys) >= 3 and len(below) >= 10
+        new_label = all(name_key(row[_filled_width(row) - 1]) != last for row in below)
+        only_whole_row = all("." in "".join(row) for row in below)
+        return (new_label or only_whole_row) and len(keys) >= 3 and len(below) >= 10
 
     def _stands_alone(self, cells: list[str], below: list[list[str]]) -> bool:
         """Whether every text of this row is foreign to a column of a few repeated values."""

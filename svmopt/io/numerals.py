@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +33,8 @@ _TO_PLAIN = {
     ".": str.maketrans("", "", "," + _SPACES),
     ",": str.maketrans(",", ".", "." + _SPACES),
 }
+_PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*(?:[eE][-+]?[0-9]+)?")
+_VOTERS = 300
 _DECORATED = re.compile(r"[-+($€£¥<>~ ]*\d[\d.,' ]*(?:[-)%$€£°]|[^\W\d])?[^\d]{0,8}")
 
 
@@ -59,11 +63,17 @@ def is_decorated(cell: str) -> bool:
 
 def parse_numbers(cells: list[str], decimal: str = ".") -> tuple[Floats, NDArray[np.bool_]]:
     """The values, with NaN where there is none, and which cells hold text."""
-    if decimal == "." and "_" not in "".join(cells):  # `float` would read 1_0 as 10
+    joined = "".join(cells)
+    # `float` alone is quick, but would read 1_0 as 10 and a thousands point as a decimal one.
+    quick = "_" not in joined and (decimal == "." or "." not in joined)
+    plain = [cell.replace(",", ".") for cell in cells] if quick and decimal == "," else cells
+    if quick:
         with suppress(ValueError):
-            return np.fromiter(map(float, cells), float, len(cells)), np.zeros(len(cells), bool)
-    known = {cell: number_in(cell, decimal) for cell in set(cells)}
-    values = [known[cell] for cell in cells]
+            return np.fromiter(map(float, plain), float, len(cells)), np.zeros(len(cells), bool)
+    read = cache(partial(number_in, decimal=decimal))
+    values: list[float | None] = []
+    for cell, attempt in zip(cells, plain, strict=True):
+        values.append(float(attempt) if quick and _PLAIN.fullmatch(attempt) else read(cell))
     return np.array(values, dtype=float), np.array([value is None for value in values], dtype=bool)
 
 
@@ -73,38 +83,43 @@ def decimal_marks(
     """The decimal mark of each column: from its own cells, else from the other columns."""
     marks = dict.fromkeys(columns, decimal or ".")
     textual = [j for j in marks if is_text(table.columns[j])]
-    if decimal or not any("," in "".join(table.columns[j].tolist()) for j in textual):
+    # Where semicolons separate the fields, a point often sets off thousands.
+    european = table.separator == ";"
+    if decimal or not (european or any("," in "".join(table.columns[j].tolist()) for j in textual)):
         return marks
     votes = {j: _votes(table.columns[j].tolist()) for j in textual}
     total = sum(votes.values(), Counter[str]())
     for j, own in votes.items():
         evidence = own if own["."] or own[","] else total
         mark, other = (",", ".") if evidence[","] > evidence["."] else (".", ",")
-        unsure = own[".?"] + own[",?"]
-        divided = evidence is total and total["."] and total[","]
+        split = evidence is total and total["."] and total[","]
+        blind = not (total["."] or total[","]) and (european or own[",?"])
         # One stray "12,5" must not turn a file full of "1.234" into thousands.
-        thin = own[other + "?"] > total[mark] + total[mark + "?"]
-        if unsure and (divided or thin):
+        thin = own[other + "?"] > 3 * (total[mark] + total[mark + "?"])
+        if (own[".?"] or own[",?"]) and (split or blind or thin):
             cells = table.columns[j].tolist()
             row = next(i for i, cell in enumerate(cells) if "?" in _vote(cell))
             raise InputError(
                 f"{table.cell(row, j)}: the mark in {quoted(clean(cells[row]))} may set off "
                 "decimals or thousands; give --decimal point or --decimal comma"
             )
-        marks[j] = mark if own.total() else "."
+        marks[j] = mark if own else "."
     if "," in marks.values():
-        notices.append("Read the commas in numbers as decimal marks.")
-    if any(mark == "." and votes.get(j, Counter())[",?"] for j, mark in marks.items()):
+        notices.append("Read numbers with a decimal comma.")
+    if any(marks[j] == "." and own[",?"] for j, own in votes.items()):
         notices.append("Read the commas in numbers as thousands separators.")
     return marks
 
 
 def _votes(cells: list[str]) -> Counter[str]:
-    votes: Counter[str] = Counter()
-    for cell, count in Counter(cells).items():
-        votes[_vote(cell)] += count
-    text, _ = votes.pop("text", 0), votes.pop("", 0)
-    return Counter() if 2 * text > len(cells) else votes
+    """From the first cells that have a mark; a later one that disagrees is then no number."""
+    marked = list(islice((cell for cell in cells if "," in cell or "." in cell), _VOTERS))
+    votes = Counter(map(_vote, marked))
+    del votes["text"], votes[""]
+    first = cells[:_VOTERS]
+    if votes and 2 * sum(kind_of(cell) == "text" for cell in first) > len(first):
+        return Counter()
+    return votes
 
 
 def _vote(cell: str) -> str:

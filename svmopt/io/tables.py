@@ -11,6 +11,7 @@ import numpy as np
 from svmopt.records.arrays import Array, Indices, Matrix
 
 TEXT = np.dtypes.StringDType()
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Table:
     features: Matrix | None = None
     """Sparse features, beside which `columns` holds at most labels and weights."""
     first_index: int = 1
+    separator: str = ""
     names: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -79,11 +81,11 @@ def is_text(column: Array) -> bool:
 
 
 def clean(cell: str) -> str:
-    """Without stray spaces and quotes, and with accents in one form."""
+    """Without stray spaces and quotes, and with accents and full-width letters in one form."""
     text = cell.strip()
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         text = text[1:-1].strip()
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_NARROW))
 
 
 def name_key(name: str) -> str:
