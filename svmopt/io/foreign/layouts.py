@@ -1,0 +1,126 @@
+"""The two ways in which LIBSVM, LIBLINEAR and their descendants lay out binary models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.errors import InputError
+from svmopt.records.arrays import Floats, Indices, Matrix
+from svmopt.records.claim import Part, Training, pair_name
+from svmopt.records.dataset import label_text
+from svmopt.records.problem import Problem
+from svmopt.records.solution import Solution
+
+
+@dataclass(frozen=True, eq=False)
+class Pairwise:
+    """One model for each pair of `labels`, positive for the earlier of the two."""
+
+    labels: Sequence[Any]
+    sizes: Sequence[int]
+    """The support vectors come in one block for each label."""
+    coefficients: Floats
+    """alpha y. Pair (i, j) has row j - 1 of block i, and row i of block j."""
+    intercepts: Floats
+    rows: Indices
+    """The training row of each support vector."""
+    vectors: Matrix | None = None
+    """The support vectors, where they differ from those rows."""
+
+    def parts(self, problem: Problem) -> tuple[Part, ...]:
+        position = {label: i for i, label in enumerate(self.labels)}
+        pair_number = {pair: k for k, pair in enumerate(combinations(range(len(position)), 2))}
+        block = np.repeat(np.arange(len(position)), self.sizes)
+        parts = []
+        for rows, pair in problem.split():
+            negative, positive = (position[label] for label in pair.classes.tolist())
+            i, j = sorted((negative, positive))
+            sign = 1.0 if positive == i else -1.0
+            signed = sign * np.select(
+                [block == i, block == j], [self.coefficients[j - 1], self.coefficients[i]]
+            )
+            parts.append(self._part(rows, pair, signed, sign * self.intercepts[pair_number[i, j]]))
+        return tuple(parts)
+
+    def _part(self, rows: Indices, pair: Problem, signed: Floats, intercept: float) -> Part:
+        used = np.flatnonzero(signed)
+        outside = np.setdiff1d(self.rows[used], rows)
+        if len(outside):
+            raise InputError(
+                f"row {outside[0]} supports the model's pair {pair_name(pair)}, but the data gives "
+                "it another label; these are not the labels that the model was fitted to"
+            )
+        at = np.searchsorted(rows, self.rows[used])
+        # Multiplying by the data's signs keeps f as it is, even if those signs are wrong.
+        alpha = np.bincount(at, signed[used], len(rows)) * pair.signs
+        part = Part(pair_name(pair), rows, pair, Solution(alpha, intercept))
+        if self.vectors is None or not len(used):
+            return part
+        stack = sparse.vstack if sparse.issparse(pair.X) else np.vstack
+        extended = replace(
+            pair,
+            X=stack([pair.X, self.vectors[used]]),
+            y=np.concatenate([pair.y, pair.y[at]]),
+            sample_weight=np.concatenate([pair.sample_weight, np.zeros(len(used))]),
+        )
+        moved = np.concatenate([np.zeros(len(rows)), signed[used] * pair.signs[at]])
+        return replace(part, stored=(extended, Solution(moved, intercept)))
+
+
+def linear_parts(
+    training: Training, labels: Sequence[Any], W: Floats, intercepts: Floats
+) -> tuple[Problem, tuple[Part, ...]]:
+    """Row k of W is positive for labels[k]; two labels have just the first row."""
+    problem = training.weighted_problem() if len(labels) == 2 else training.problem()
+    if W.shape[1] != problem.X.shape[1]:
+        raise InputError(
+            f"the model has {W.shape[1]} features, but the data has {problem.X.shape[1]}"
+        )
+    everywhere, classes = np.arange(len(problem.y)), problem.classes.tolist()
+    if len(labels) == 2:
+        sign = 1.0 if labels[0] == classes[1] else -1.0
+        solution = Solution(w=sign * W[0], intercept=sign * intercepts[0])
+        return problem, (Part(pair_name(problem), everywhere, problem, solution),)
+    if not len(W) == len(labels) == len(classes):
+        raise InputError("a one-vs-rest model cannot be audited when a whole class has weight 0")
+    factors, parts = training.class_factors(problem.y), []
+    for label in classes:
+        own, k = problem.y == label, list(labels).index(label)
+        # Only the rows of the class itself get its weight.
+        weight = problem.sample_weight * np.where(own, factors, 1.0)
+        binary = replace(problem, y=own, sample_weight=weight)
+        solution = Solution(w=W[k], intercept=intercepts[k])
+        parts.append(Part(f"the rest vs {label_text(label)}", everywhere, binary, solution))
+    return problem, tuple(parts)
+
+
+def data_labels(labels: Sequence[Any], y: Any, *, renamed: bool) -> tuple[list[Any], list[str]]:
+    """The model's labels as the data spells them, and a note if they had to be renamed.
+
+    A file holds only whole numbers, so with `renamed` any other labels are paired in sorted order.
+    """
+    present = np.unique(y).tolist()
+    spelled = {label_text(label): label for label in present}
+    if {label_text(label) for label in labels} == set(spelled):
+        return [spelled[label_text(label)] for label in labels], []
+    if set(labels) == set(present):
+        return [present[present.index(label)] for label in labels], []
+    if not renamed or len(labels) != len(present):
+        raise InputError(
+            f"the model's classes are {_listed(sorted(labels))}, but the data's are "
+            f"{_listed(present)}; give the data that the model was fitted to"
+        )
+    paired = dict(zip(sorted(labels), present, strict=True))
+    note = (
+        f"The model's labels {_listed(sorted(labels))} are taken to mean the data's "
+        f"{_listed(present)}, in that order."
+    )
+    return [paired[label] for label in labels], [note]
+
+
+def _listed(labels: Sequence[Any]) -> str:
+    return ", ".join(map(label_text, labels[:8])) + (", ..." if len(labels) > 8 else "")
