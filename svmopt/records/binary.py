@@ -1,7 +1,7 @@
 """The two-class problem that solvers and proofs work on."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,15 @@ class BinaryProblem:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    def take(self, rows: Indices) -> "BinaryProblem":
+        """The problem on these distinct, ascending rows."""
+        if len(rows) == len(self):
+            return self
+        return replace(
+            self, points=self.points.take(rows), y=self.y[rows], weight=self.weight[rows],
+            rows=self.rows[rows], proven={},
+        )  # fmt: skip
 
     @property
     def X(self) -> Matrix:

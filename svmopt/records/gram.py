@@ -24,7 +24,12 @@ def rounding_level(K: Floats, epsilon: float) -> float:
     if largest == 0:
         return 0.0
     size = float(np.linalg.norm(K / largest))
-    return largest * (size * (8 * epsilon + 4 * len(K) * FLOAT64_EPSILON))
+    return largest * (size * rounding_factor(len(K), epsilon))
+
+
+def rounding_factor(rows: int, epsilon: float) -> float:
+    """The rounding level as a multiple of the Frobenius norm."""
+    return 8 * epsilon + 4 * rows * FLOAT64_EPSILON
 
 
 def symmetric_gram(values: Matrix, epsilon: float) -> Floats:

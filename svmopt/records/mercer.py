@@ -30,6 +30,8 @@ class MercerResult:
     refuting_points: Matrix | None = field(default=None, repr=False)
     """A few points, rows of X or made from them, whose Gram matrix is proven not PSD."""
     notes: tuple[str, ...] = ()
+    deficit: float = field(default=0.0, repr=False)
+    """How far below 0 the least eigenvalue may be (for `not_psd`: is), in rounding levels."""
 
     @property
     def usable(self) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from svmopt.records.arrays import Indices
-from svmopt.records.certificate import Certificate
+from svmopt.records.certificate import Certificate, Verdict
 from svmopt.records.solution import Solution
 
 
@@ -14,6 +14,16 @@ class Progress(NamedTuple):
     seconds: float
     dual: float
     primal: float
+
+
+class Attempt(NamedTuple):
+    """What the solver claimed for one of its candidates, and what was proven about it."""
+
+    seconds: float
+    claim: str
+    verdict: Verdict
+    lower: float
+    upper: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,3 +46,5 @@ class Result:
     """For more than two classes, one result for each problem of `Problem.split`."""
     rows: Indices | None = field(default=None, repr=False)
     """For a part, the rows of X that its multipliers belong to."""
+    attempts: tuple[Attempt, ...] = field(default=(), repr=False)
+    """Every candidate of a two-class problem, in order; the best one is the solution."""

@@ -7,18 +7,28 @@ from svmopt.records.arrays import Array, Floats
 
 def best_intercept(g: Floats, y: Floats, cost: Floats, *, squared: bool = False) -> float:
     """The intercept of least loss, or of the widest margin when the costs are infinite."""
+    low, high = intercept_range(g, y, cost, squared=squared)
+    return low / 2 + high / 2
+
+
+def intercept_range(
+    g: Floats, y: Floats, cost: Floats, *, squared: bool = False
+) -> tuple[float, float]:
+    """The least and the greatest of the best intercepts."""
     on_margin = y - g  # the intercept that would put each row exactly on its margin
     if np.isinf(cost).any():
-        return float(on_margin[y > 0].max() / 2 + on_margin[y < 0].min() / 2)
+        return (float(on_margin[y > 0].max() / 2 + on_margin[y < 0].min() / 2),) * 2
     order = np.argsort(on_margin)
     knots, positive, cost = on_margin[order], y[order] > 0, cost[order] / cost.max()
     if squared:
-        return _least_squared_hinge(knots, positive, cost)
+        return (_least_squared_hinge(knots, positive, cost),) * 2
     # The hinge loss is piecewise linear in the intercept, and each knot raises its slope by C_i.
-    slope = np.cumsum(cost) - cost[positive].sum()
-    first = min(int(np.searchsorted(slope, 0, "left")), len(y) - 1)
-    last = min(int(np.searchsorted(slope, 0, "right")), len(y) - 1)
-    return float(knots[first] / 2 + knots[last] / 2)
+    # Summing each class from its own end keeps the many rows that lose nothing out of the sums.
+    below = np.cumsum(cost * ~positive)
+    above = np.append(np.cumsum((cost * positive)[:0:-1])[::-1], 0)
+    tie = 1e-13 * (below + above)
+    first, last = (below - above >= -tie).argmax(), (below - above > tie).argmax()
+    return float(knots[first]), float(knots[last])
 
 
 def _least_squared_hinge(knots: Floats, positive: Array, cost: Floats) -> float:

@@ -1,0 +1,207 @@
+"""`verify` and `mercer`: judging without solving."""
+
+import math
+import time
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from svmopt.errors import InputError, require_gap, require_positive
+from svmopt.kernels import Linear
+from svmopt.proofs.certification import certify, without_convexity
+from svmopt.proofs.convexity import convexity, mercer_check
+from svmopt.proofs.separability import Witness, plain_witness, witness_near
+from svmopt.records.arrays import Floats, Indices
+from svmopt.records.binary import BinaryProblem
+from svmopt.records.certificate import Certificate, Verdict, combined
+from svmopt.records.mercer import MercerResult
+from svmopt.records.points import checked_points
+from svmopt.records.problem import Problem
+from svmopt.records.solution import Solution
+from svmopt.runtime.threads import thread_limit
+from svmopt.solvers.intercepts import intercept_range
+
+
+def verify(
+    problem: Problem,
+    solution: Solution | None,
+    gap: float = 1e-6,
+    *,
+    time_limit: float | None = None,
+) -> Certificate:
+    """Proves what can be proven about a candidate, from the problem and the candidate alone.
+
+    The time limit binds only the arithmetic beyond float64.
+    """
+    require_problem(problem)
+    with thread_limit():
+        return _verified(problem, solution, require_gap(gap), deadline_after(time_limit))
+
+
+def mercer(kernel: Any, X: Any) -> MercerResult:
+    """Whether the kernel's Gram matrix on these points is positive semidefinite, with its spectrum."""
+    from svmopt.proofs.mercer_study import study
+
+    with thread_limit():
+        return study(*checked_points(X, kernel))
+
+
+def require_problem(problem: object) -> None:
+    if not isinstance(problem, Problem):
+        raise InputError(f"problem must be a svmopt.Problem, not {type(problem).__name__}")
+
+
+def deadline_after(time_limit: float | None) -> float:
+    if time_limit is None:
+        return math.inf
+    return time.perf_counter() + require_positive("time_limit", time_limit, infinite=True)
+
+
+def require_fit(problem: Problem, solution: object) -> None:
+    """The solution must have this two-class problem's shape."""
+    if not isinstance(solution, Solution):
+        raise InputError(f"solution must be a svmopt.Solution, not {type(solution).__name__}")
+    if solution.parts:
+        raise InputError("the solution has parts, but the problem has only two classes")
+    rows, features = problem.X.shape
+    if solution.w is not None and not isinstance(problem.kernel, Linear):
+        raise InputError("a solution can carry w only for the linear kernel")
+    sizes = {"alpha": (rows, "rows"), "slack": (rows, "rows"), "w": (features, "features")}
+    for name, (size, what) in sizes.items():
+        if (values := getattr(solution, name)) is not None and len(values) != size:
+            raise InputError(
+                f"X has {size} {what} but {name} has {len(values)} values: the lengths must match"
+            )
+
+
+def parts_of(problem: Problem, solution: object) -> tuple[Solution | None, ...]:
+    """One solution, or None, for each pair of classes."""
+    pairs = math.comb(len(problem.classes), 2)
+    if solution is None:
+        return (None,) * pairs
+    if not isinstance(solution, Solution) or len(solution.parts) != pairs:
+        raise InputError(
+            f"a problem with {len(problem.classes)} classes needs a Solution with {pairs} parts, "
+            "one for each pair"
+        )
+    return solution.parts
+
+
+def _verified(
+    problem: Problem, solution: Solution | None, gap: float, deadline: float
+) -> Certificate:
+    if len(problem.classes) > 2:
+        pairs = zip(problem.split(), parts_of(problem, solution), strict=True)
+        return combined([_verified(part, own, gap, deadline) for (_, part), own in pairs])
+    binary, length = problem.binary, len(problem.y)
+    if solution is not None:
+        require_fit(problem, solution)
+    if known := without_candidate(binary, length):
+        return known
+    if solution is None:
+        if binary.hard and (known := by_overlap(binary, length)):
+            return known
+        return undecided(binary, "There is no candidate to judge.")
+    if solution.alpha is not None and len(binary) < length:
+        used = (
+            np.array([bool(a) for a in solution.exact.alpha])
+            if solution.exact
+            else solution.alpha != 0
+        )
+        if (used & (problem.sample_weight == 0)).any():
+            binary = problem.binary_on(np.flatnonzero(used | (problem.sample_weight > 0)))
+    own = solution.take(binary.rows) if len(binary) < length else solution
+    certificate, _ = judged(binary, own, gap, deadline, length, sharp=True)
+    if binary is problem.binary and binary.hard and certificate.upper == math.inf:
+        return by_ray(binary, own, length, exactly=True) or certificate
+    return certificate
+
+
+def judged(
+    binary: BinaryProblem,
+    solution: Solution,
+    gap: float,
+    deadline: float,
+    length: int,
+    *,
+    sharp: bool,
+) -> tuple[Certificate, Floats | None]:
+    """The certificate of a candidate on the binary problem's rows, and its estimated margins."""
+    certificate, margins = certify(binary, solution, gap, deadline, sharp=sharp)
+    if certificate.witness is not None:
+        return _spread_witness(certificate, binary.rows, length), None
+    if margins is None or not np.isfinite(margins).all():
+        return certificate, None
+    interval = (solution.intercept,) * 2 if binary.intercept == "penalized" else (0.0, 0.0)
+    if binary.balanced:
+        part = binary.weight > 0
+        with np.errstate(all="ignore"):
+            shifts = intercept_range(
+                (binary.y * margins)[part],
+                binary.y[part],
+                binary.cost[part],
+                squared=binary.squared,
+            )
+        interval = (solution.intercept + shifts[0], solution.intercept + shifts[1])
+    return replace(certificate, intercept_interval=interval), margins
+
+
+def without_candidate(binary: BinaryProblem, length: int) -> Certificate | None:
+    """The verdict, if the kernel or a known witness gives it whatever a solver might find."""
+    if not (found := convexity(binary.points)).usable:
+        return _spread_witness(without_convexity(found), binary.rows, length)
+    if not binary.hard:
+        return None
+    return _infeasible(binary, binary.proven.get("witness") or plain_witness(binary), length)
+
+
+def by_overlap(binary: BinaryProblem, length: int) -> Certificate | None:
+    from svmopt.solvers.overlap import overlap
+
+    if "overlap" not in binary.proven:
+        binary.proven["overlap"] = overlap(binary)
+    ray = binary.proven["overlap"]
+    return ray and by_ray(binary, ray, length)
+
+
+def by_ray(
+    binary: BinaryProblem, ray: Solution, length: int, *, exactly: bool = False
+) -> Certificate | None:
+    if exactly and (ray.alpha is None or np.count_nonzero(ray.alpha) > 100):
+        return None
+    return _infeasible(binary, witness_near(binary, ray), length)
+
+
+def undecided(binary: BinaryProblem, reason: str) -> Certificate:
+    found = convexity(binary.points)
+    return Certificate(
+        Verdict.UNDECIDED, 0.0, math.inf, (mercer_check(found),), reason, delta=found.delta
+    )
+
+
+def _infeasible(binary: BinaryProblem, witness: Witness | None, length: int) -> Certificate | None:
+    if witness is None:
+        return None
+    binary.proven["witness"] = witness
+    found, count = convexity(binary.points), sum(map(bool, witness))
+    certificate = Certificate(
+        Verdict.INFEASIBLE, math.inf, math.inf, (mercer_check(found),),
+        f"No hard margin exists: exact weights on {count} rows show that the classes overlap.",
+        "rational", objective_lower=math.inf, witness=witness,
+    )  # fmt: skip
+    return _spread_witness(certificate, binary.rows, length)
+
+
+def _spread_witness(certificate: Certificate, rows: Indices, length: int) -> Certificate:
+    if certificate.witness is None or len(rows) == length:
+        return certificate
+    exact = isinstance(certificate.witness, tuple)
+    whole = np.full(length, Fraction(0) if exact else 0.0)
+    whole[rows] = certificate.witness
+    checks = tuple(
+        check if check.worst_row is None else replace(check, worst_row=int(rows[check.worst_row]))
+        for check in certificate.checks
+    )
+    return replace(certificate, witness=tuple(whole) if exact else whole, checks=checks)

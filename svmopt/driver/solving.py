@@ -1,0 +1,242 @@
+"""`solve`: runs a solver, asks for the proof, and tightens or changes method until it holds."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from svmopt.driver import checking
+from svmopt.driver.methods import methods_for, require_solver, run_method
+from svmopt.driver.methods import solver_names as solver_names
+from svmopt.errors import SolverError, UnsuitableError, require_gap, require_positive
+from svmopt.kernels import Linear
+from svmopt.records.arrays import Floats
+from svmopt.records.certificate import Certificate, Verdict, combined
+from svmopt.records.problem import Problem
+from svmopt.records.result import Attempt, Progress, Result
+from svmopt.records.solution import Solution
+from svmopt.runtime.threads import thread_limit
+from svmopt.solvers.protocol import DEFAULT_CACHE_MB, Candidate, Job
+
+_STATUSES = ("ran", "failed", "timeout", "interrupted")
+
+
+def solve(
+    problem: Problem,
+    solver: str = "auto",
+    formulation: str | None = None,
+    gap: float = 1e-6,
+    time_limit: float | None = None,
+    *,
+    start: Solution | None = None,
+    n_jobs: int | None = None,
+    cache_mb: float = DEFAULT_CACHE_MB,
+    progress: Callable[[Progress], None] | None = None,
+) -> Result:
+    """Solves until the relative gap is proven, or says why it is not.
+
+    At the time limit or on Ctrl-C the result holds the best model so far, with true bounds.
+    `start` is an earlier solution on the same rows, perhaps for another C. A hard formulation
+    ignores the problem's C.
+    """
+    checking.require_problem(problem)
+    if formulation is None:
+        formulation = "hard-dual" if problem.hard else "soft-dual"
+    problem = problem.for_formulation(formulation)
+    request = _Request(
+        require_solver(solver), formulation, require_gap(gap), checking.deadline_after(time_limit),
+        require_positive("cache_mb", cache_mb), progress,
+    )  # fmt: skip
+    with thread_limit(n_jobs), _interruptible(request):
+        if len(problem.classes) > 2:
+            return _solve_pairs(problem, request, start)
+        return _Search(problem, request, start).result()
+
+
+@dataclass
+class _Request:
+    solver: str
+    formulation: str
+    gap: float
+    deadline: float
+    cache_mb: float
+    listener: Callable[[Progress], None] | None
+    interrupted: bool = False
+    job: Job | None = None
+
+
+@contextmanager
+def _interruptible(request: _Request) -> Iterator[None]:
+    """The first Ctrl-C asks the solver for what it has; a second one raises as usual."""
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+    ):
+        yield
+        return
+
+    def stop(*_: Any) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        request.interrupted = True
+        if request.job:
+            request.job.interrupted = True
+
+    signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _solve_pairs(problem: Problem, request: _Request, start: Solution | None) -> Result:
+    began, parts = time.perf_counter(), []
+    for (rows, part), own in zip(problem.split(), checking.parts_of(problem, start), strict=True):
+        parts.append(replace(_Search(part, request, own).result(), rows=rows))
+    solutions = tuple(part.solution for part in parts)
+    claims = [part.claim for part in parts]
+    return Result(
+        Solution(parts=solutions) if any(solutions) else None,
+        combined([part.certificate for part in parts]),
+        request.solver,
+        request.formulation,
+        time.perf_counter() - began,
+        max((part.status for part in parts), key=_STATUSES.index),
+        next((claim for claim in claims if claim != "optimal"), "optimal"),
+        tuple(dict.fromkeys(method for part in parts for method in part.methods)),
+        classes=tuple(problem.classes.tolist()),
+        parts=tuple(parts),
+    )
+
+
+class _Search:
+    """Solves one two-class problem, and keeps the best candidate that has been checked."""
+
+    def __init__(self, problem: Problem, request: _Request, start: Solution | None) -> None:
+        self.problem, self.request = problem, request
+        self.binary, self.length = problem.binary, len(problem.y)
+        if start is not None:
+            checking.require_fit(problem, start)
+            start = start.take(self.binary.rows)
+        self.job = request.job = Job(
+            self.binary, request.formulation, request.gap, request.deadline, start,
+            request.cache_mb, request.listener, request.interrupted,
+        )  # fmt: skip
+        self.solution: Solution | None = None
+        self.certificate: Certificate | None = None
+        self.margins: Floats | None = None
+        self.claim = self.failure = ""
+        self.methods: list[str] = []
+        self.attempts: list[Attempt] = []
+
+    def result(self) -> Result:
+        binary, job, request = self.binary, self.job, self.request
+        self.certificate = checking.without_candidate(binary, self.length)
+        if self.certificate is None and binary.hard:
+            self.certificate = checking.by_overlap(binary, self.length)
+        status = "ran"
+        if self.certificate is None:
+            for method in methods_for(request.solver, binary):
+                self._run(method)
+                if self._finished() or job.expired():
+                    break
+                job.start = self.solution or job.start
+            request.deadline = job.deadline
+            status = self._status()
+        certificate = self._explained(status)
+        solution = self.solution and self._as_formulated(self.solution)
+        return Result(
+            solution and solution.spread(binary.rows, self.length), certificate, request.solver,
+            request.formulation, time.perf_counter() - job.began, status, self.claim,
+            tuple(self.methods), tuple(job.history), tuple(self.problem.classes.tolist()),
+            attempts=tuple(self.attempts),
+        )  # fmt: skip
+
+    def _run(self, method: str) -> None:
+        self.methods.append(method)
+        try:
+            with closing(run_method(method, self.job)) as candidates:  # type: ignore[type-var]
+                for candidate in candidates:
+                    self._consider(candidate)
+                    if self._finished():
+                        return
+        except UnsuitableError as error:
+            if self.request.solver != "auto":
+                raise
+            self.methods.pop()
+            self.failure = str(error)
+        except (SolverError, MemoryError) as error:
+            self.failure = str(error) or "it ran out of memory"
+
+    def _consider(self, candidate: Candidate) -> None:
+        binary, job, solution = self.binary, self.job, candidate.solution
+        certificate = margins = None
+        if solution is not None and binary.hard and candidate.claim == "infeasible":
+            certificate = checking.by_ray(binary, solution, self.length)
+        if certificate is not None:
+            solution = None
+        elif solution is not None:
+            deadline = 0.0 if job.interrupted else job.deadline
+            certificate, margins = checking.judged(
+                binary, solution, job.gap, deadline, self.length, sharp=False
+            )
+        if certificate is not None:
+            seconds = time.perf_counter() - job.began
+            self.attempts.append(
+                Attempt(
+                    seconds,
+                    candidate.claim,
+                    certificate.verdict,
+                    certificate.lower,
+                    certificate.upper,
+                )
+            )
+            if self.certificate is None or _rank(certificate) <= _rank(self.certificate):
+                self.solution, self.certificate, self.margins = solution, certificate, margins
+                self.claim = candidate.claim
+        elif self.certificate is None:
+            self.claim = candidate.claim
+
+    def _finished(self) -> bool:
+        good = (Verdict.OPTIMAL, Verdict.INFEASIBLE)
+        return self.certificate is not None and self.certificate.verdict in good
+
+    def _status(self) -> str:
+        if self.job.interrupted:
+            return "interrupted"
+        if self._finished():
+            return "ran"
+        if self.job.expired() or self.claim == "time_limit":
+            return "timeout"
+        return "failed" if self.certificate is None else "ran"
+
+    def _explained(self, status: str) -> Certificate:
+        if self.certificate is not None and (self._finished() or not self.methods):
+            return self.certificate
+        if status in ("interrupted", "timeout"):
+            why = (
+                "It was interrupted." if status == "interrupted" else "The time limit was reached."
+            )
+        elif self.failure:
+            why = f"The solver could not go on: {self.failure.rstrip('.')}."
+        else:
+            why = f"The solver could do no better; it reported {self.claim or 'nothing'}."
+        certificate = self.certificate or checking.undecided(self.binary, "There is no candidate.")
+        return replace(certificate, reason=f"{certificate.reason} {why}")
+
+    def _as_formulated(self, solution: Solution) -> Solution:
+        """The soft primal's answer includes its slacks, which for a dual solver are the losses."""
+        wanted = self.request.formulation == "soft-primal" and solution.slack is None
+        if wanted and self.margins is not None:
+            return replace(solution, slack=np.maximum(0, 1 - self.margins))
+        return solution
+
+
+def _rank(certificate: Certificate) -> tuple[bool, float, float]:
+    final = certificate.verdict in (Verdict.OPTIMAL, Verdict.INFEASIBLE)
+    return not final, certificate.gap, -certificate.lower

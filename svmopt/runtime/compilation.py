@@ -1,0 +1,51 @@
+"""Compiles loops with Numba, once for each installation."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+from numba.core import event
+
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Strict IEEE arithmetic, no lock on the interpreter, and a cache on disk.
+
+    Numba puts the cache beside the source, or in the user's cache folder if that is read-only.
+    """
+    dispatcher: Callable[..., Any]
+    try:
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # No folder at all can be written.
+        dispatcher = numba.njit(**_OPTIONS)(function)
+    return dispatcher
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that becomes part of the compiled loops that call it."""
+    helper: Callable[..., Any] = numba.extending.register_jitable(forceinline=True, **_OPTIONS)(
+        function
+    )
+    return helper
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("svmopt").info(
+        "Compiling the inner loops for this machine. This takes some seconds, and only once."
+    )
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("svmopt."):
+            _announce()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
