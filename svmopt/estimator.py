@@ -102,10 +102,11 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
         class_weight = compute_class_weight(self.class_weight, classes=classes, y=y)
-        if np.ndim(sample_weight) == 0:
-            sample_weight = np.full(len(y), 1.0 if sample_weight is None else sample_weight)
-        if np.shape(sample_weight) != y.shape:
-            raise InputError(f"sample_weight has shape {np.shape(sample_weight)}, not {y.shape}")
+        sample_weight = np.asarray(1.0 if sample_weight is None else sample_weight)
+        if sample_weight.ndim == 0:
+            sample_weight = np.full(len(y), sample_weight)
+        if sample_weight.shape != y.shape:
+            raise InputError(f"sample_weight has shape {sample_weight.shape}, not {y.shape}")
         weight = as_vector(sample_weight, "sample_weight")
         problem = Problem(X, y, self.C, kernel, weight * class_weight[codes])
         result = solve(
