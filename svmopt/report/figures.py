@@ -49,6 +49,21 @@ def svg(draw: Callable[["Figure"], object], size: tuple[float, float] = SIZE) ->
     return re.sub(r"<[^<>]+>", _shortened, document[document.index("<svg") :]).replace("\n ", "\n")
 
 
+def plain_powers(axis: Any) -> None:
+    """Labels a log axis 1e-6 and 100, as the tables do. Typeset powers are slow to lay out."""
+
+    def label(value: float, _: int) -> str:
+        return (
+            f"{value:g}" if 1e-3 <= value < 1e4 else re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.0e}")
+        )
+
+    low, high = axis.get_view_interval()
+    if high < 300 * low:
+        axis.get_major_locator().set_params(subs=(1, 3) if high > 20 * low else (1, 2, 5))
+    axis.set_major_formatter(label)
+    axis.set_ticks([], minor=True)
+
+
 def inline(document: str, description: str) -> Markup:
     """An SVG for use inside a page: it scales, has a text alternative, and shares no id."""
     prefix = "f" + hashlib.sha256((description + document).encode()).hexdigest()[:6]
