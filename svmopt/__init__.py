@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from svmopt.auditing.auditor import audit as audit
     from svmopt.comparison.harness import compare as compare
+    from svmopt.comparison.outcome import Comparison as Comparison
     from svmopt.course.derivation import derive as derive
     from svmopt.course.duality import lagrangian_dual as lagrangian_dual
     from svmopt.driver.checking import mercer as mercer
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Certificate": "records.certificate",
+    "Comparison": "comparison.outcome",
     "ExactValues": "records.solution",
     "InputError": "errors",
     "Linear": "kernels",

@@ -15,10 +15,13 @@ def feature_matrix(points: Points) -> Matrix:
     """Row i is phi(x_i): X itself for the linear kernel, else a factor with phi phi' = K."""
     if isinstance(points.kernel, Linear):
         return points.X
-    eigenvalues, vectors = np.linalg.eigh(gram_matrix(points))
-    kept = eigenvalues > FLOAT64_EPSILON * eigenvalues[-1]
-    kept[-1] = True  # K = 0 still needs one column.
-    return vectors[:, kept] * np.sqrt(np.maximum(eigenvalues[kept], 0))
+    from scipy.linalg.lapack import dpstrf
+
+    # Cholesky with pivoting copes with a singular K, and stops where the rest is rounding.
+    K = gram_matrix(points)
+    rounding = max(len(K) * FLOAT64_EPSILON, 8 * points.epsilon) * max(K.diagonal().max(), 0)
+    factor, order, rank, _ = dpstrf(K, rounding, lower=True)
+    return np.tril(factor)[np.argsort(order), :rank] if rank else np.zeros((len(K), 1))
 
 
 def q_matrix(problem: BinaryProblem) -> Floats:

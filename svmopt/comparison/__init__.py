@@ -1,0 +1,1 @@
+"""Solves one problem every way, and checks the answers against each other."""

@@ -1,0 +1,175 @@
+"""What must hold between runs if the formulations state one problem and the proofs are sound."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from svmopt.comparison.margins import Evaluation, binary_parts, evaluate
+from svmopt.comparison.runner import execute
+from svmopt.errors import InputError
+from svmopt.records.arrays import Floats
+from svmopt.records.certificate import Certificate, relative_gap
+from svmopt.records.comparison import CrossCheck, Enclosure
+from svmopt.records.problem import Problem
+from svmopt.records.result import Result
+from svmopt.records.runs import Run, finite
+from svmopt.report import numbers
+
+
+def enclosure(runs: Sequence[Run], hard: bool, gap: float) -> Enclosure:
+    """The intersection of the bounds of the runs on one margin, and what it proves."""
+    runs = [run for run in runs if run.hard == hard]
+    lower, upper = _intersection(runs)
+    if _conflict(runs):
+        return Enclosure(hard, "undecided", None, None, None, "The runs' bounds contradict.")
+    for verdict in ("not_psd", "infeasible"):
+        for run in runs:
+            if run.verdict == verdict:
+                return Enclosure(hard, verdict, None, None, None, run.reason)
+    proven = relative_gap(lower, upper)
+    verdict = "optimal" if proven <= gap else "undecided"
+    return Enclosure(hard, verdict, lower, finite(upper), finite(proven))
+
+
+def enclosures_intersect(runs: Sequence[Run]) -> CrossCheck:
+    name = "Enclosures intersect"
+    for hard in (False, True):
+        if conflict := _conflict([run for run in runs if run.hard == hard]):
+            return CrossCheck(name, False, conflict)
+    count = sum(run.upper is not None for run in runs)
+    if count < 2:
+        return CrossCheck(name, None, "Fewer than two runs gave both bounds.")
+    return CrossCheck(name, True, f"The {count} enclosures share a point on each margin.")
+
+
+def optima_equal(
+    name: str, runs: Sequence[Run], first: Sequence[str], second: Sequence[str], gap: float
+) -> CrossCheck:
+    """Whether two groups of formulations, each judged by its own runs, have one optimum."""
+    sides = [_intersection(r for r in runs if r.formulation in side) for side in (first, second)]
+    lowers, uppers = zip(*sides, strict=True)
+    both = " and ".join(numbers.enclosure(*side) for side in sides)
+    if max(lowers) > min(uppers):
+        return CrossCheck(name, False, f"Their enclosures {both} are disjoint.")
+    if max(uppers) == math.inf:
+        return CrossCheck(name, None, "One of the two has no run with both bounds.")
+    spread = relative_gap(min(lowers), max(uppers))
+    detail = f"Their enclosures meet, and the two optima differ by at most {numbers.gap(spread)}"
+    if spread > 2 * gap:
+        return CrossCheck(name, None, f"{detail}, relatively: too loose to call them equal.")
+    return CrossCheck(name, True, f"{detail}, relatively.")
+
+
+def decisions_agree(problem: Problem, results: Sequence[Result]) -> CrossCheck:
+    """|g1(x) - g2(x)| <= sqrt(K(x, x)) (sqrt(2 G1) + sqrt(2 G2)), where g is f less the intercept.
+
+    G is a model's absolute gap. The objective is 1-strongly convex in w, so |w - w*|^2 <= 2 G.
+    """
+    name, compared, worst, culprits = "Decision values agree", 0, 0.0, ""
+    for index, part in enumerate(binary_parts(problem)):
+        parts = [result.parts[index] if result.parts else result for result in results]
+        lower = max((result.certificate.lower for result in parts), default=0.0)
+        models = [
+            model
+            for result in parts
+            if result.solution is not None
+            and result.certificate.upper < math.inf
+            and (model := _Model.of(evaluate(part, result.solution), result, lower, part.hard))
+        ]
+        compared = max(compared, len(models))
+        for one, other in combinations(models, 2):
+            allowed = np.maximum(one.radius + other.radius, np.finfo(float).tiny)
+            used = float((np.abs(one.values - other.values) / allowed).max())
+            if used > worst:
+                worst, culprits = used, f"{one.name} and {other.name}"
+    if compared < 2:
+        return CrossCheck(name, None, "Fewer than two runs gave a model with both bounds.")
+    share = f"{numbers.percent(worst)} of what their gaps allow"
+    if worst > 1:
+        return CrossCheck(name, False, f"Less their intercepts, {culprits} differ by {share}.")
+    detail = f"Less their intercepts, any two of {compared} models differ by at most {share}."
+    return CrossCheck(name, True, detail)
+
+
+def soft_reaches_hard(
+    problem: Problem, hard: Result | None, runs: Sequence[Run], gap: float, time_limit: float | None
+) -> CrossCheck:
+    """Once no multiplier of the hard margin exceeds C_i, the soft margin has the same optimum."""
+    name = "Soft margin reaches hard"
+    if problem.loss != "hinge":
+        return CrossCheck(name, None, "The squared hinge reaches it only in the limit.")
+    if hard is None:
+        return CrossCheck(name, None, "No hard margin was proven optimal.")
+    largest = 0.0
+    for part, result in zip(binary_parts(problem), hard.parts or [hard], strict=True):
+        assert result.solution is not None
+        rows = part.binary.rows
+        largest = max(largest, float((result.solution.alpha[rows] / part.binary.weight).max()))
+    C = problem.C
+    lower, upper = _intersection(run for run in runs if not run.hard)
+    if largest >= C or relative_gap(lower, upper) > gap:
+        C = 2 * largest
+        try:
+            soft, _ = execute(problem.with_C(C), "soft-dual", "auto", gap, time_limit)
+        except InputError as error:
+            return CrossCheck(name, None, f"Its largest multiplier is out of range: {error}.")
+        lower, upper = _intersection([soft])
+    target = hard.certificate
+    detail = (
+        f"The largest multiplier is {numbers.nearest(largest, 4)}. At C = {numbers.nearest(C, 4)} "
+        f"the soft optimum is in {numbers.enclosure(lower, upper)}, and the hard one in "
+        f"{numbers.enclosure(target.lower, target.upper)}."
+    )
+    if max(lower, target.lower) > min(upper, target.upper):
+        return CrossCheck(name, False, detail)
+    return CrossCheck(name, True if relative_gap(lower, upper) <= gap else None, detail)
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    name: str
+    values: Floats
+    radius: Floats
+    """How far each value may be from the optimal model's."""
+
+    @staticmethod
+    def of(model: Evaluation, result: Result, lower: float, hard: bool) -> "_Model | None":
+        certificate: Certificate = result.certificate
+        values, noise = model.f - model.intercept, model.noise(certificate.delta)
+        if hard:  # Its upper bound is that of the model divided by its smallest margin.
+            smallest, doubt = float(model.margins.min()), float(noise.max())
+            if not smallest > 2 * doubt:
+                return None
+            values = values / smallest
+            noise = 2 * (noise + np.abs(values) * doubt) / smallest
+        reach = math.sqrt(2 * max(0.0, certificate.upper - lower))
+        radius = np.sqrt(model.diagonal + 2 * certificate.delta) * reach + noise
+        if not (np.isfinite(values).all() and np.isfinite(radius).all()):
+            return None
+        return _Model(f"{result.solver} on {result.formulation}", values, radius)
+
+
+def _intersection(runs: Iterable[Run]) -> tuple[float, float]:
+    lower, upper = 0.0, math.inf
+    for run in runs:
+        if run.verdict not in ("infeasible", "not_psd"):
+            lower = lower if run.lower is None else max(lower, run.lower)
+            upper = upper if run.upper is None else min(upper, run.upper)
+    return lower, upper
+
+
+def _conflict(runs: Sequence[Run]) -> str:
+    """Names two runs on one margin that cannot both be right."""
+    lower, upper = _intersection(runs)
+    for high in (run for run in runs if run.upper == upper):
+        for low in runs:
+            if low.verdict == "infeasible" or (lower > upper and low.lower == lower):
+                says = "infeasible" if low.verdict == "infeasible" else f"at least {lower!r}"
+                return (
+                    f"By {low.solver} on {low.formulation} the problem is {says}, but by "
+                    f"{high.solver} on {high.formulation} its optimum is at most {upper!r}."
+                )
+    return ""

@@ -1,0 +1,131 @@
+"""Everything that a comparison's report shows, so that it can be rendered without solving."""
+
+from dataclasses import dataclass
+
+from svmopt.records.runs import Run
+
+ROW_KINDS = ("beyond the margin", "on the margin", "inside the margin", "misclassified")
+"""All but the first are support vectors."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The problem and the options."""
+
+    name: str
+    rows: int
+    features: int
+    classes: tuple[str, ...]
+    kernel: str
+    kernel_parameters: dict[str, float]
+    C: float | None
+    """None for the hard margin."""
+    weighted: bool
+    loss: str
+    intercept: str
+    intercept_scaling: float
+    gap: float
+    time_limit: float | None
+    """In seconds, for each run on the problem asked."""
+    feature_names: tuple[str, ...] = ()
+    """Kept for data of two features, whose axes they label."""
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """What all the runs on one margin prove together."""
+
+    hard: bool
+    verdict: str
+    lower: float | None
+    upper: float | None
+    gap: float | None
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class CrossCheck:
+    name: str
+    passed: bool | None
+    """None when it does not apply, or too few runs gave bounds."""
+    detail: str
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    verdict: str
+    reason: str
+    rank: int | None
+    size: int
+    """How many eigenvalues were computed: fewer than the rows when they come from a sample."""
+    eigenvalues: tuple[tuple[int, float], ...]
+    """Position from 1 and value, descending; thinned out when there are many."""
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """One pair of classes in the plane."""
+
+    classes: tuple[str, str]
+    extent: tuple[float, float, float, float]
+    """Left, right, bottom, top."""
+    values: tuple[tuple[float, ...], ...]
+    """f on an even grid over the extent, from the bottom up."""
+    points: tuple[tuple[float, float, bool, bool], ...]
+    """Each row drawn: two features, whether its class is +1, whether it is a support vector."""
+    rows: int
+    """Of the pair; more than the points when those are a sample."""
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """One run's model, described in float64. With several classes, a row's worst pair counts."""
+
+    formulation: str
+    solver: str
+    kinds: tuple[tuple[int, int, int, int], ...]
+    """For each class, how many rows are of each of `ROW_KINDS`."""
+    margin_edges: tuple[float, ...]
+    margin_counts: tuple[tuple[int, ...], ...]
+    """For each class, a histogram of y f(x). The outer bins take in what lies beyond them."""
+    boundaries: tuple[Boundary, ...] = ()
+    margin_width: float | None = None
+    """2 / |w|, for two classes."""
+    intercept: float | None = None
+    intercept_interval: tuple[float | None, float | None] | None = None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    data_sha256: str
+    preparation: tuple[str, ...]
+    versions: dict[str, str]
+    machine: str
+    date: str
+    command: str
+
+
+@dataclass(frozen=True)
+class ComparisonRecord:
+    setting: Setting
+    answer: Enclosure
+    """For the problem asked."""
+    hard_margin: Enclosure | None
+    """For the hard margin, where it ran beside a soft one."""
+    runs: tuple[Run, ...]
+    cross_checks: tuple[CrossCheck, ...]
+    spectrum: Spectrum
+    portrait: Portrait | None
+    provenance: Provenance
+
+    @property
+    def consistent(self) -> bool:
+        return all(check.passed is not False for check in self.cross_checks)
+
+    @property
+    def proven(self) -> bool:
+        return self.answer.verdict == "optimal" and self.consistent
+
+    @property
+    def asked_runs(self) -> list[Run]:
+        return [run for run in self.runs if run.hard == self.answer.hard]

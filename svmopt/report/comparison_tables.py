@@ -1,0 +1,123 @@
+"""The table of runs for a terminal, a spreadsheet and a data frame."""
+
+import csv
+import io
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from svmopt.records.comparison import ComparisonRecord, CrossCheck
+from svmopt.records.runs import Run
+from svmopt.report import comparison_text as text
+from svmopt.report import numbers
+from svmopt.report.escaping import printable, spreadsheet_cell
+
+WIDTH = 100
+COLUMNS = (
+    "formulation", "solver", "status", "verdict", "lower", "upper", "gap", "seconds", "claim",
+    "arithmetic", "reason",
+)  # fmt: skip
+_HEADER = ("formulation", "solver", "verdict", "lower", "upper", "gap", "seconds", "note")
+
+
+def rows(runs: Sequence[Run]) -> list[dict[str, Any]]:
+    return [{column: getattr(run, column) for column in COLUMNS} for run in runs]
+
+
+def csv_text(record: ComparisonRecord) -> str:
+    """Each float has the digits that read back as the same float64."""
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(("data", *COLUMNS))
+    for row in rows(record.runs):
+        writer.writerow(map(spreadsheet_cell, (record.setting.name, *row.values())))
+    return file.getvalue()
+
+
+def outcome(run: Run) -> str:
+    """The verdict, or the status where that says more."""
+    settled = run.status == "ran" or run.verdict in ("optimal", "infeasible", "not_psd")
+    return str(run.verdict) if settled else run.status
+
+
+def note(run: Run) -> str:
+    """How the solver itself ended, or the verdict on a run that was cut short."""
+    if text.needed_retry(run):
+        return f"on try {len(run.offers)}"
+    if run.verdict in ("optimal", "not_psd", None):
+        return ""
+    if outcome(run) == run.status:
+        return "" if run.verdict == "undecided" else f"left {run.verdict}"
+    if run.verdict == "infeasible" and not text.claims_falsely(run):
+        return ""
+    said = "said " * (run.claim in ("optimal", "infeasible"))
+    return said + run.claim.replace("_", " ")
+
+
+def cells(run: Run, digits: int = 9) -> list[str]:
+    """Lower bound, upper bound, gap and seconds."""
+    if run.verdict in ("infeasible", "not_psd") or (not run.lower and run.upper is None):
+        return [numbers.ABSENT] * 3 + [numbers.seconds(run.seconds)]
+    bounds = [numbers.lower(run.lower, digits), numbers.upper(run.upper, digits)]
+    return [*bounds, numbers.gap(run.gap), numbers.seconds(run.seconds)]
+
+
+def check_word(check: CrossCheck) -> str:
+    return {True: "passed", False: "failed", None: "not run"}[check.passed]
+
+
+def terminal_lines(record: ComparisonRecord) -> Iterator[str]:
+    """At most `WIDTH` columns; the last sentence says what was proven."""
+    yield from _wrapped(f"{record.setting.name}: {text.description(record.setting)}")
+    yield ""
+    yield from _table(record.runs)
+    checks = [check for check in record.cross_checks if check.passed is not None]
+    findings = [*text.shortfalls(record), text.hard_margin(record)]
+    findings += [f"{check.name} failed. {check.detail}" for check in checks if not check.passed]
+    if passed := [check.name.lower() for check in checks if check.passed]:
+        findings.append(f"Cross-checks passed: {', '.join(passed)}.")
+    yield ""
+    for finding in filter(None, findings):
+        yield from _wrapped(finding, "- ", "  ")
+    if any(findings):
+        yield ""
+    closing = [text.agreement(record).replace(" reach it,", " reach the optimum,")]
+    closing.insert(record.consistent, text.headline(record))
+    for sentence in closing:
+        yield from _wrapped(sentence)
+
+
+def _table(runs: Sequence[Run]) -> Iterator[str]:
+    for digits in range(9, 2, -1):
+        body = [[r.formulation, r.solver, outcome(r), *cells(r, digits), note(r)] for r in runs]
+        table = [list(_HEADER), *([printable(cell) for cell in row] for row in body)]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        if sum(widths) + 2 * (len(widths) - 1) <= WIDTH:
+            break
+
+    def line(row: Sequence[str]) -> str:
+        fitted = (
+            c.rjust(widths[i]) if 3 <= i <= 6 else c.ljust(widths[i]) for i, c in enumerate(row)
+        )
+        return "  ".join(fitted)
+
+    yield line(table[0]).rstrip()
+    reasons: list[str] = []
+    for index, (run, row) in enumerate(zip(runs, table[1:], strict=True)):
+        if index == 0 or run.formulation != runs[index - 1].formulation:
+            yield "-" * min(WIDTH, len(line(row)))
+        if run.status == "skipped":
+            reasons += [run.reason] * (run.reason not in reasons)
+            row[-1] = f"({reasons.index(run.reason) + 1})"
+        yield line(row).rstrip()[:WIDTH]
+    if reasons:
+        yield ""
+    for number, reason in enumerate(reasons, 1):
+        yield from _wrapped(f"Skipped: {reason.rstrip('.')}.", f"({number}) ", "    ")
+
+
+def _wrapped(sentence: str, first: str = "", rest: str = "") -> list[str]:
+    return textwrap.wrap(
+        printable(sentence), WIDTH, initial_indent=first, subsequent_indent=rest,
+        break_on_hyphens=False,
+    )  # fmt: skip

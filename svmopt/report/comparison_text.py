@@ -1,0 +1,196 @@
+"""A comparison in plain words, the same in every format. The caller escapes them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from svmopt.records.comparison import ComparisonRecord, Enclosure, Portrait, Setting
+from svmopt.records.runs import Run
+from svmopt.report import numbers
+
+_KERNELS = {
+    "linear": "linear kernel", "poly": "polynomial kernel", "rbf": "RBF kernel",
+    "sigmoid": "sigmoid kernel", "precomputed": "precomputed kernel", "function": "kernel function",
+}  # fmt: skip
+
+
+def description(setting: Setting) -> str:
+    kernel = _KERNELS.get(setting.kernel, setting.kernel)
+    if setting.kernel_parameters:
+        values = (f"{name} {numbers.nearest(v)}" for name, v in setting.kernel_parameters.items())
+        kernel += f" ({', '.join(values)})"
+    model = [kernel, "hard margin" if setting.C is None else f"C = {numbers.nearest(setting.C)}"]
+    model += ["weighted rows"] * setting.weighted
+    model += ["squared hinge"] * (setting.loss == "squared_hinge")
+    model += ["no intercept"] * (setting.intercept == "none")
+    scaling = numbers.nearest(setting.intercept_scaling)
+    model += [f"penalised intercept (scaling {scaling})"] * (setting.intercept == "penalized")
+    size = f"{counted(setting.rows, 'row')}, {counted(setting.features, 'feature')}"
+    return f"{size}, {len(setting.classes)} classes; {', '.join(model)}"
+
+
+def headline(record: ComparisonRecord) -> str:
+    """One sentence on what was proven."""
+    answer, pairs = record.answer, len(record.setting.classes)
+    subject = f"the {'hard' if answer.hard else 'soft'}-margin optimum"
+    if pairs > 2:
+        subject += f", summed over {pairs * (pairs - 1) // 2} pairs of classes,"
+    if not record.consistent:
+        failed = listed([c.name.lower() for c in record.cross_checks if c.passed is False])
+        return f"Do not rely on these bounds: a cross-check failed ({failed})."
+    if answer.verdict == "not_psd":
+        return (
+            "Proven: the kernel is not positive semidefinite on this data, so the problem is not "
+            "convex and no optimum can be proven."
+        )
+    if answer.verdict == "infeasible":
+        return "Proven: no hard margin separates the classes. A finite C allows for their overlap."
+    if answer.upper is None:
+        return f"Not proven: no run bounded {subject} from above."
+    bounds = f"{subject} lies in {interval(answer)}, a relative gap of {numbers.gap(answer.gap)}"
+    if answer.verdict == "optimal":
+        return f"Proven: {bounds}."
+    return f"Not proven to {numbers.nearest(record.setting.gap)}: {bounds}."
+
+
+def agreement(record: ComparisonRecord) -> str:
+    """Whether the formulations agree, and how many runs were proven."""
+    runs = [run for run in record.asked_runs if run.status != "skipped"]
+    if not record.consistent:
+        return "That is a fault in svmopt itself, whatever the solvers did: please report it."
+    if record.answer.verdict != "optimal":
+        return ""
+    formulations = list(dict.fromkeys(run.formulation for run in runs))
+    proven = [run for run in runs if run.verdict == "optimal"]
+    reached = [name for name in formulations if any(run.formulation == name for run in proven)]
+    count = f"{len(proven)} of {counted(len(runs), 'run')} proven optimal"
+    if len(formulations) == 1:
+        return f"Only {formulations[0]} was solved, with {count}."
+    if reached == formulations:
+        return f"The formulations agree: {listed(reached)} each reach it, with {count}."
+    missing = listed([name for name in formulations if name not in reached])
+    return f"No run contradicts it, with {count}, but none on {missing}."
+
+
+def hard_margin(record: ComparisonRecord) -> str:
+    """The finding on the hard margin that ran beside a soft one."""
+    hard = record.hard_margin
+    if hard is None or hard.verdict == "not_psd":
+        return ""
+    if hard.verdict == "infeasible":
+        text = "No hard margin exists: an exact witness shows that the classes overlap."
+    elif hard.upper is None:
+        text = "Whether a hard margin exists was left undecided."
+    else:
+        text = f"A hard margin exists too, and its optimum lies in {interval(hard)}."
+    runs = [run for run in record.runs if run.hard]
+    false = list(dict.fromkeys(run.solver for run in runs if claims_falsely(run)))
+    if false and hard.verdict == "infeasible":
+        text += f" Even so, {listed(false)} claimed to have found one."
+    return text
+
+
+def shortfalls(record: ComparisonRecord) -> list[str]:
+    """Which solver fell short on the problem asked, and by how much."""
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for run in sorted(record.asked_runs, key=lambda run: not claims_falsely(run)):
+        if phrase := _shortfall(run, record):
+            groups[run.solver, phrase].append(run.formulation)
+    return [
+        f"{solver} on {listed(formulations)} {phrase}."
+        for (solver, phrase), formulations in groups.items()
+    ] + _first_tries(record)
+
+
+def _first_tries(record: ComparisonRecord) -> list[str]:
+    """The peers that were proven in the end, but claimed too much with their default settings."""
+    findings, loosest = [], dict[str, float]()
+    for run in record.asked_runs:
+        if not needed_retry(run) or (first := run.offers[0]).claim != "optimal":
+            continue
+        if first.upper and run.upper and first.upper > 1.01 * run.upper:
+            findings.append(
+                f"With its default settings, {run.solver} on {run.formulation} claimed success at "
+                f"{numbers.nearest(first.upper, 5)}, against an optimum of "
+                f"{numbers.nearest(run.upper, 5)}. A later try was proven."
+            )
+        elif first.gap is not None:
+            loosest[run.solver] = max(loosest.get(run.solver, 0), first.gap)
+    if loosest:
+        gaps = listed([f"{numbers.gap(gap)} for {solver}" for solver, gap in loosest.items()])
+        findings.append(f"Default tolerances left a gap of {gaps}. Tighter ones closed it.")
+    return findings
+
+
+def needed_retry(run: Run) -> bool:
+    """Whether a peer was proven only after svmopt changed its settings."""
+    peer = run.solver == "libsvm" or run.solver.startswith("cvxpy")
+    return peer and run.verdict == "optimal" and len(run.offers) > 1
+
+
+def claims_falsely(run: Run) -> bool:
+    """Whether the solver claimed success, and the checker proved otherwise."""
+    return run.claim == "optimal" and run.verdict in ("suboptimal", "invalid", "infeasible")
+
+
+def model_facts(portrait: Portrait) -> str:
+    total, support = sum(map(sum, portrait.kinds)), sum(sum(row[1:]) for row in portrait.kinds)
+    text = (
+        f"In the model from {portrait.solver} on {portrait.formulation}, {support:,} of "
+        f"{total:,} rows are support vectors."
+    )
+    if portrait.margin_width is not None:
+        text += f" The margin is {numbers.nearest(portrait.margin_width, 4)} wide."
+    if portrait.intercept is not None:
+        low, high = (numbers.nearest(end, 4) for end in portrait.intercept_interval or (0, 0))
+        text += f" The intercept is {numbers.nearest(portrait.intercept, 4)}"
+        loose = low != high and numbers.ABSENT not in (low, high) and float(low) < float(high)
+        text += f"; the KKT conditions allow about {low} to {high}." if loose else "."
+    return text
+
+
+def interval(enclosure: Enclosure) -> str:
+    digits = min(13, numbers.digits_to_tell(enclosure.lower, enclosure.upper))
+    return numbers.enclosure(enclosure.lower, enclosure.upper, digits)
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(words) if len(words) < 3 else f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _shortfall(run: Run, record: ComparisonRecord) -> str:
+    answer = record.answer
+    if run.status == "skipped" or run.verdict in ("optimal", "not_psd"):
+        return ""
+    if run.verdict == "infeasible":
+        return "claimed success, though no hard margin exists" if claims_falsely(run) else ""
+    if run.status == "failed" and run.upper is None:
+        return f"failed: {run.reason.rstrip('.')}"
+    if run.claim == "infeasible":
+        wrong = answer.upper is not None or not run.hard
+        return f"called it infeasible, {'which it is not' if wrong else 'without proof'}"
+    if run.status == "timeout":
+        ending = "ran out of time"
+    else:
+        ending = "claimed success" if run.claim == "optimal" else "stopped short"
+    joint = ", but" if ending == "claimed success" else ":"
+    if run.upper is None:
+        return f"{ending}{joint} it gave no {'separating model' if run.hard else 'usable model'}"
+    if ending != "claimed success" and (run.gap or 0) > 0.99:
+        return f"{ending}, with no useful bounds"
+    own, best = run.objective_lower, answer.upper
+    if own and best and (excess := own / best - 1) > record.setting.gap:
+        return f"{ending}{joint} its objective is {_excess(own, run.upper, best, excess)}"
+    return f"{ending}{joint} it is proven only to a gap of {numbers.gap(run.gap)}"
+
+
+def _excess(own: float, upper: float, best: float, excess: float) -> str:
+    if excess >= 1:
+        value = numbers.nearest(own, 5)
+        value = value if value == numbers.nearest(upper, 5) else f"at least {numbers.lower(own, 5)}"
+        return f"{value} against an optimum of {numbers.nearest(best, 5)}"
+    share = numbers.percent(excess, at_least=True) if excess >= 1e-4 else numbers.lower(excess, 2)
+    return f"at least {share} above the optimum{'' if excess >= 1e-4 else ', relatively'}"
