@@ -1,0 +1,1 @@
+"""The eight chapters. Each module has a function `chapter` that takes the sign convention."""

@@ -1,0 +1,102 @@
+"""A checked derivation, and the ways to look at it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import sympy
+
+from svmopt.course import writers
+from svmopt.course.language.syntax import is_short, literal
+from svmopt.course.steps import Chapter, Outcome
+from svmopt.io.files import require_writable, write_atomically
+from svmopt.report.escaping import printable
+
+
+class Summary(NamedTuple):
+    """Plain text for the top of every output."""
+
+    answer: str
+    facts: Sequence[tuple[str, str]]
+    table: Sequence[Sequence[str]] = ()
+    """For the terminal alone; the first row holds the headings."""
+    verdict: str = "passed"
+
+
+class Derivation:
+    """The checked `steps`; whether all `passed`; `save(folder)`; a summary when printed."""
+
+    def __init__(self, name: str, title: str, chapters: list[Chapter], summary: Summary) -> None:
+        sections = [
+            writers.Section(number, chapter, _run(chapter, f"{number}." if chapter.title else ""))
+            for number, chapter in enumerate(chapters, 1)
+        ]
+        self.steps = tuple(outcome for section in sections for outcome in section.outcomes)
+        failed = [step.number for step in self.steps if not step.passed]
+        self.passed = not failed
+        total = len(self.steps)
+        if failed:
+            count = f"{len(failed)} of {total} checks failed: step {', '.join(failed)}."
+            summary = Summary(count, [], (), "failed")
+        else:
+            summary = summary._replace(
+                answer=f"{summary.answer} All {total} checks passed.".strip()
+            )
+        self._name, self._table = name, summary.table
+        self._content = writers.Content(
+            title, summary.answer, summary.verdict, summary.facts, sections
+        )
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Writes HTML, Markdown and LaTeX, and returns their paths. Figures go in `figures`."""
+        require_writable(folder, folder=True)
+        content, place = self._content, Path(folder)
+        figures = writers.drawn(content, with_pdf=True)
+        texts = {
+            "html": writers.html(content, figures),
+            "md": writers.markdown(content),
+            "tex": writers.latex(content),
+        }
+        for name, figure in figures.items():
+            write_atomically(place / "figures" / f"{name}.svg", figure.svg)
+            write_atomically(place / "figures" / f"{name}.pdf", figure.pdf)
+        return [
+            write_atomically(place / f"{self._name}.{end}", text) for end, text in texts.items()
+        ]
+
+    def _repr_html_(self) -> str:
+        return writers.html(self._content, writers.drawn(self._content), fragment=True)
+
+    def __repr__(self) -> str:
+        return f"<{self._content.title}: {self._content.answer}>"
+
+    def __str__(self) -> str:
+        content, lines = self._content, [self._content.title]
+        for number, chapter, outcomes in content.sections:
+            lines += ["", f"{number}. {chapter.title}"] if chapter.title else [""]
+            for step in outcomes:
+                mark = "ok" if step.passed else "FAILED"
+                lines.append(f"  {mark:<6} {step.number:<5} {step.method:<9} {step.statement}")
+                lines += [] if step.passed else [f"{'':9}{step.failure}"]
+        for rows in (content.facts, self._table):
+            lines += ["", *_aligned(rows)] if rows else []
+        return "\n".join(map(printable, [*lines, "", content.answer]))
+
+
+def _run(chapter: Chapter, prefix: str) -> list[Outcome]:
+    return [step.run(f"{prefix}{at}") for at, step in enumerate(chapter.steps, 1)]
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def in_text(value: Any, *, remark: bool = True) -> str:
+    """A number or a vector for a sentence: in fractions, or rounded if those are too long."""
+    if isinstance(value, sympy.MatrixBase):
+        text = f"({', '.join(in_text(entry, remark=False) for entry in value)})"
+    else:
+        text = literal(value).replace(" * 10**", "e")
+    return f"{text} (rounded)" if remark and not is_short(value) else text

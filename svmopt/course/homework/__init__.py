@@ -1,0 +1,1 @@
+"""The worked solution of a small problem, in fractions."""

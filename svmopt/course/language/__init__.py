@@ -1,0 +1,1 @@
+"""Formulas as trees: one tree is typeset and evaluated, so what is shown is what is checked."""
