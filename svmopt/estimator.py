@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 from svmopt.driver import modelling
 from svmopt.driver.solving import solve
 from svmopt.errors import InputError, require_choice, require_gap, require_positive
-from svmopt.kernels import Kernel, Linear, NamedKernel, kernel_named
-from svmopt.records.arrays import Array, Floats, Matrix, as_matrix, as_vector, dense, read_only
+from svmopt.kernels import Kernel, Linear, NamedKernel, Precomputed, kernel_named
+from svmopt.records.arrays import Array, Floats, Matrix, as_matrix, as_vector, read_only
 from svmopt.records.certificate import Verdict
 from svmopt.records.model import Model
 from svmopt.records.problem import Problem
@@ -98,6 +98,9 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         kernel, gap = self._checked_parameters()
         for stale in ("_model", "_calibrated"):
             self.__dict__.pop(stale, None)
+        self._objects = X if callable(kernel) and not _is_numeric(X) else None
+        if self._objects is not None:
+            X, kernel = self._as_numbers(X), Precomputed()
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
@@ -118,7 +121,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._last = (problem.y, problem.classes, result.solution) if self.warm_start else None
         self._set_attributes(model, result, sparse.issparse(X))
         if self._has_probability():
-            self._calibrate(X, y, weight)
+            self._calibrate(model, X, y, weight)
         self._model = model
         return self
 
@@ -208,14 +211,22 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         w = read_only(_orientation(self._model) * modelling.weight_vectors(self._model))
         return sparse.csr_matrix(w) if sparse.issparse(self.support_vectors_) else w
 
-    def _decisions(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        X = as_matrix(X)
-        return modelling.decisions(self._model, dense(X) if self._pairwise() else X)
+    def _as_numbers(self, X: Any) -> Any:
+        """Strings, graphs and other objects become their kernel values with the training rows."""
+        return (
+            self.kernel(X, self._objects)
+            if self._objects is not None and callable(self.kernel)
+            else X
+        )
 
-    def _pairwise(self) -> bool:
-        return self._model.support_vectors is None
+    def _validated(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        X = self._as_numbers(X)
+        return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+
+    def _decisions(self, X: Any) -> Floats:
+        X = as_matrix(self._validated(X))
+        return modelling.decisions(self._model, X)
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, f(x); for more, a column for each class ("ovr") or pair ("ovo")."""
@@ -243,7 +254,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _has_probability(self) -> bool:
         return self.probability in (True,)
 
-    def _calibrate(self, X: Matrix, y: Array, weight: Floats) -> None:
+    def _calibrate(self, model: Model, X: Matrix, y: Array, weight: Floats) -> None:
         """Platt's sigmoid, fitted to decision values from five folds."""
         from sklearn.calibration import CalibratedClassifierCV
         from sklearn.model_selection import StratifiedKFold
@@ -253,12 +264,11 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if smallest < 2:
             raise InputError("probability=True needs at least two rows of each class")
         base = clone(self).set_params(
-            probability=False, decision_function_shape="ovr", gamma=self._gamma or self.gamma
-        )
-        if not isinstance(self.kernel, str):
-            base.set_params(gamma=self.gamma)
+            kernel=model.kernel, gamma="scale", degree=3, coef0=0.0, probability=False,
+            decision_function_shape="ovr",
+        )  # fmt: skip
         folds = StratifiedKFold(min(5, smallest), shuffle=True, random_state=self.random_state)
-        self._calibrated_columns = rows if self.__sklearn_tags__().input_tags.pairwise else None
+        self._calibrated_columns = rows if model.support_vectors is None else None
         X = X[rows] if self._calibrated_columns is None else X[rows][:, rows]
         self._calibrated = CalibratedClassifierCV(base, cv=folds, ensemble=False)
         self._calibrated.fit(X, y[rows], sample_weight=weight[rows])
@@ -266,16 +276,22 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @available_if(_has_probability)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         """Estimates, which no certificate covers. Needs `probability=True`."""
-        check_is_fitted(self)
+        X = self._validated(X)
         if not hasattr(self, "_calibrated"):
             raise InputError("predict_proba needs a fit with probability=True")
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
         columns = self._calibrated_columns
         return np.asarray(self._calibrated.predict_proba(X if columns is None else X[:, columns]))
 
     @available_if(_has_probability)  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Any) -> Floats:
         return np.asarray(np.log(self.predict_proba(X)))
+
+
+def _is_numeric(X: Any) -> bool:
+    try:
+        return bool(sparse.issparse(X) or np.asarray(X, dtype=float).ndim == 2)
+    except (TypeError, ValueError):
+        return False
 
 
 def _orientation(model: Model) -> float:

@@ -87,6 +87,16 @@ def test_precomputed_and_function_kernels_agree_with_the_named_one():
     assert cross_val_score(SVC(kernel="precomputed"), X @ X.T, y, cv=2).min() > 0.3
 
 
+def test_a_kernel_on_strings():
+    def shared_letters(A, B):
+        return np.array([[len(set(a) & set(b)) for b in B] for a in A])
+
+    words, y = ["ab", "abc", "ac", "xy", "xyz", "yz"], [0, 0, 0, 1, 1, 1]
+    model = SVC(kernel=shared_letters, probability=True).fit(words, y)
+    assert model.predict(["bc", "zx"]).tolist() == [0, 1]
+    assert model.predict_proba(["bc", "zx"]).argmax(axis=1).tolist() == [0, 1]
+
+
 def test_pipelines_searches_calibration_and_pickling():
     X, y = classes_of(2)
     grid = {"svc__C": [0.1, 10]}

@@ -81,11 +81,13 @@ def command(
 
 def _score(model: "Model", dataset: "Dataset", labels: list[Any]) -> dict[str, Any]:
     from svmopt.io.columns import label_key
+    from svmopt.io.numerals import MISSING
     from svmopt.io.tables import listed, quoted
 
     given = [None] * len(labels) if dataset.y is None else dataset.y.tolist()
     known = {label_key(label): label for label in model.classes.tolist()}
     exact = set(model.classes.tolist())
+    given = [None if label in MISSING and label not in exact else label for label in given]
     truth = {v: v if v in exact else known.get(label_key(v)) for v in set(given) - {None}}
     if unknown := sorted(quoted(label) for label, match in truth.items() if match is None):
         effect = "they count as wrong" if len(unknown) < len(truth) else "there is no accuracy"

@@ -139,6 +139,9 @@ def labels_of(table: Table, column: int, decimal: str, notices: list[str]) -> tu
     texts = np.array(texts_of(table, column), dtype=object)
     present = texts != MISSING_CATEGORY
     values, is_word = parse_numbers(cells.tolist(), decimal)
+    if is_word.any() and len(set(texts[present])) == 1:  # "NA" against "EU" is a second class
+        texts = np.array([clean(cell) for cell in cells.tolist()], dtype=object)
+        return texts, (texts != "") & (texts != "?")
     # "+" and "-", or "none" and "some", are classes; and float64 would merge long codes.
     is_word |= present & (np.isnan(values) | (np.abs(values) >= 2**53) & np.isfinite(values))
     if is_word.any():

@@ -68,9 +68,13 @@ def _sniffed(text: str) -> str:
         size += len(line)
         if size > 200_000 and len(sample) >= 8:
             break
+    if len(sample) > 20:
+        sample = sample[len(sample) // 2 :]  # below any preamble
     scores = {separator: _score(sample, separator) for separator in _SEPARATORS}
     if any(scores[separator][0] > 0.9 for separator in "\t;|"):
         del scores[" "]
+    elif not re.search(r"\D,|,\D", "".join(sample)):  # every comma could be a decimal one
+        scores[","] = scores.pop(",")  # so that it loses a tie
     return max(scores, key=lambda separator: scores[separator][0] * (1 + scores[separator][1]))
 
 

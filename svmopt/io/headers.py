@@ -32,7 +32,9 @@ def table_of(rows: Iterator[Row], hints: Hints, unit: str, notices: list[str]) -
     layout = _Layout(head, hints, unit)
     start, header = layout.find_start()
     for place, skipped in [row for row in head[:start] if row is not header][:3]:
-        notices.append(f"Skipped {unit} {place}, above the data: {quoted(' '.join(skipped))}.")
+        notices.append(
+            f"Skipped {unit} {place}, above the data: {quoted(' '.join(skipped).strip())}."
+        )
     names = layout.names_in(header) if header else None
     if header and hints.header is None and "text" not in map(kind_of, header[1]):
         notices.append(f"Took {unit} {header[0]} for a header; --no-header keeps it as data.")
@@ -131,7 +133,7 @@ class _Layout:
     def _is_title(self, cells: list[str]) -> bool:
         filled = [cell for cell in cells if cell.strip()]
         if cells[0].startswith("```") or (len(filled) == 1 < self.needed and cells[0].strip()):
-            padded = self.needed > 2 and not self._repeats(cells)
+            padded = self.needed > 2 and not self._repeated(cells)
             return kind_of(filled[0]) == "text" and (len(cells) == 1 or padded)
         cells = self._uncommented(cells)
         fits = len(cells) >= self.needed - 1 and _filled_width(cells) <= self.width
@@ -155,25 +157,28 @@ class _Layout:
         kinds = self._over_numbers(cells)
         if not kinds["text"] or kinds["number"] or self._could_be_detail(cells):
             return False
-        return not self._repeats(cells)
+        return not self._repeated(cells)
 
-    def _repeats(self, cells: list[str]) -> bool:
-        """Whether a text of this row also stands elsewhere in its column, as no name would."""
-        others = [row for _, row in self.head if row != cells and len(row) == len(cells)]
-        for j in self.textual:
-            value = clean(cells[j]) if j < len(cells) else ""
-            if kind_of(value) == "text" and (
-                value in self.hints.values or any(clean(row[j]) == value for row in others)
-            ):
-                return True
-        return False
+    def _repeated(self, cells: list[str]) -> set[int]:
+        """Where a text of this row also stands elsewhere in its column, as a name seldom does."""
+        others = [row for _, row in self.head if row is not cells and len(row) == len(cells)]
+        texts = {j: clean(cells[j]) for j in self.textual if j < len(cells)}
+        return {
+            j
+            for j, text in texts.items()
+            if kind_of(text) == "text"
+            and (text in self.hints.values or any(clean(row[j]) == text for row in others))
+        }
 
     def _chosen(self, headers: list[Row]) -> Row:
         """Of several rows of text (groups, names, units), the one that names most columns."""
 
-        def merit(row: Row) -> tuple[int, int]:
+        places = {place for place, _ in self.head}
+
+        def merit(row: Row) -> tuple[int, bool, int]:
             keys = {name_key(cell) for cell in row[1]} - {""}
-            return len(keys & (self.hints.names or set(LABEL_NAMES))), len(keys)
+            expected = keys & (self.hints.names or set(LABEL_NAMES))
+            return len(expected), row[0] + 1 in places, len(keys)  # a title has space below it
 
         return max(headers, key=merit)
 
@@ -186,15 +191,17 @@ class _Layout:
         misplaced = self._over_numbers(cells)["text"]
         if words & self.hints.names or misplaced > max(1, len(self.numeric) / 2):
             return True
-        if self._repeats(cells) and not misplaced:
-            return False
         if not below:
             return len(words) == len(keys) and not self.hints.values
+        repeated = self._repeated(cells)
         # A lone "y" among texts is as likely to mean yes.
-        if words & set(LABEL_NAMES) - (set() if misplaced else {"y"}):
+        usual = set(LABEL_NAMES) - {"y"} if not misplaced else set(LABEL_NAMES)
+        if any(key in usual and (misplaced or j not in repeated) for j, key in enumerate(keys)):
             return True
         if not self.numeric:
-            return len(set(keys)) == len(keys)
+            return 2 * len(repeated) < len(words) and len(set(keys)) == len(keys)
+        if repeated and not misplaced:
+            return False
         if self._counts_columns(keys, below):
             return True
         if misplaced or self._stands_alone(cells, below):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from numbers import Integral
 
 from svmopt.errors import InputError
 from svmopt.io.tables import Table, clean, is_text, listed, name_key, quoted
@@ -29,12 +28,11 @@ class Roles:
 def find_column(table: Table, selector: Selector, option: str) -> int:
     """By name, else by position from 1, or from -1 at the end."""
     names = table.names
-    if not isinstance(selector, Integral):
-        if selector in names:
-            return names.index(str(selector))
-        alike = [j for j, name in enumerate(names) if name_key(name) == name_key(str(selector))]
-        if len(alike) == 1:
-            return alike[0]
+    if str(selector) in names:
+        return names.index(str(selector))
+    alike = [j for j, name in enumerate(names) if name_key(name) == name_key(str(selector))]
+    if len(alike) == 1:
+        return alike[0]
     if table.features is not None:
         raise InputError(f"{option} needs a table, and sparse data has no columns to choose from")
     if re.fullmatch(r"-?[0-9]{1,9}", str(selector)):
@@ -86,10 +84,14 @@ def choose_roles(
         notices.append(f"Left out {listed(map(table.describe, sorted(unused)))}.")
     taken = {label_at, weight_at, *unused}
     free = [j for j in range(len(table.columns)) if j not in taken]
-    if label_at is None and table.header:
-        for j in free:
-            if name_key(table.names[j]) in LABEL_NAMES[:5] and _is_empty(table.columns[j]):
-                raise InputError(f"{table.describe(j)} is empty, so there are no labels to learn")
+    usual = [j for j in free if name_key(table.names[j]) in LABEL_NAMES]
+    if (
+        label_at is None
+        and last == "label"
+        and usual
+        and all(_is_empty(table.columns[j]) for j in usual)
+    ):
+        raise InputError(f"{table.describe(usual[0])} is empty, so there are no labels to learn")
     free = _without_blanks(table, free, notices)
     if label_at is None and table.features is None:
         label_at = _usual_label(table, free, last, notices)
@@ -186,6 +188,9 @@ def match_roles(table: Table, preparation: Preparation, notices: list[str]) -> R
             notices.append("Matched the columns by position, as only one side has names for them.")
     special = {column.role: at for column, at in found.items()}
     label = special.get("label", table.label)
+    if label is None:
+        usual = [j for j, name in enumerate(table.names) if name_key(name) in LABEL_NAMES]
+        label = next((j for j in usual if j not in found.values()), None)
     if label is not None and _is_empty(table.columns[label]):
         label = None
     weight = special.get("weight", table.weight)

@@ -18,7 +18,10 @@ _ROW = re.compile(
     r"(?:(?P<label>[^\s:]++)(?:\s++|$))?(?:qid:\S++\s*+)?"
     r"(?P<pairs>(?:[0-9]{1,18}:[^\s:]++(?:\s++|$))*+)"
 )
-_LOOKS_LIKE_ROW = re.compile(r"(?:[^\s:;]++\s++)?(?:(?:-?\d++|qid):[^\s:,;]*+(?:\s++|$))++")
+_LOOKS_LIKE_ROW = re.compile(
+    r"(?:[^\s:;]++\s++)?(?:(?:-?\d++|qid):[^\s:,;]*+(?:\s++|$))++"
+    r"|[-+]?\d++(?:\s++\d++:[-+.,\deE]++)++"  # with decimal commas, so as to name the fault
+)
 _BLOCK_LINES = 5_000
 
 

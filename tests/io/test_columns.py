@@ -40,6 +40,10 @@ def test_the_last_column_is_the_label_and_y_after_x_is_a_coordinate():
     assert "'colour', the last" in said(data)
 
 
+def test_a_name_that_is_a_number_wins_over_the_position():
+    assert svmopt.load(pd.DataFrame([[5, 0, 7], [6, 1, 8]]), label=1).y.tolist() == [0, 1]
+
+
 def test_weights_and_dropped_columns():
     data = load(TABLE, weight="w", drop="c")
     assert (data.X.tolist(), data.sample_weight.tolist()) == ([[1.5], [2.5]], [2, 3])
@@ -75,6 +79,8 @@ def test_a_negative_weight_is_located():
         (["10", "9", "10"], [10, 9, 10]),
         (["0.5", "1.5", "0.5"], [0.5, 1.5, 0.5]),
         (["+", "-", "+"], ["+", "-", "+"]),
+        (["NA", "EU", "NA"], ["NA", "EU", "NA"]),
+        (["NA", "EU", "AS"], ["EU", "AS"]),
         (["None", "Some", "None"], ["None", "Some", "None"]),
         (["True", "False", "True"], ["True", "False", "True"]),
         (["9007199254740993", "9007199254740992"], ["9007199254740993", "9007199254740992"]),

@@ -69,6 +69,7 @@ SAVED = {
     "no final newline": CLEAN.strip(),
     "blank rows": joined("", HEADER, ROWS[0], "", "  ", ",,,,", *ROWS[1:], ",,,,", ""),
     "title": joined("Survey of 2024, first part", "", *LINES),
+    "title with as many commas as a row": joined("One, two, three, four, five", "", *LINES),
     "padded title": joined("Survey,,,,", ",,,,", *LINES),
     "export details": joined("Exported,2024-01-01,,,", "Rows,4,,,", *LINES),
     "group names": joined("Body,,Place,Money,", *LINES),
@@ -192,6 +193,12 @@ def test_the_numbered_header_of_pandas():
 def test_a_header_above_text_alone():
     data = load("colour,size,kind\nred,big,a\nblue,big,b\nred,small,a\n")
     assert data.feature_names == ("colour=blue", "colour=red", "size=big", "size=small")
+
+
+def test_a_name_may_also_be_a_value_of_its_column():
+    assert len(load("colour,size,y\nred,big,y\nblue,big,n\nred,small,y\n").y) == 3
+    assert len(load("A,B,class\nA,B,u\nB,A,v\nA,B,v\n").y) == 3
+    assert len(load("1,target\n2,other\n3,target\n").y) == 3
 
 
 def test_a_numeric_header_above_text_labels_is_questioned():

@@ -56,6 +56,11 @@ def test_broken_libsvm_text(line, message):
         load(joined("1 1:1", "-1 1:2", line))
 
 
+def test_libsvm_text_with_decimal_commas_is_no_csv():
+    with pytest.raises(InputError, match="line 1: '1:2,5' is not a number"):
+        load("1 1:2,5\n-1 2:3,5\n")
+
+
 def test_libsvm_precomputed_rows_go_by_their_serial_numbers():
     data = load("1 0:2 1:1 2:5\n-1 0:1 1:3 2:1\n", precomputed=True)
     assert data.X.toarray().tolist() == [[5, 1], [1, 3]]
