@@ -11,6 +11,7 @@ from svmopt.io import limits
 from svmopt.io.numerals import kind_of
 from svmopt.io.roles import LABEL_NAMES
 from svmopt.io.tables import TEXT, Hints, Table, clean, counted, name_key, quoted
+from svmopt.records.arrays import Array
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
@@ -53,7 +54,16 @@ def table_of(rows: Iterator[Row], hints: Hints, unit: str, notices: list[str]) -
     if not places:
         raise InputError("there is a header but no rows of data")
     whole = np.concatenate([*blocks, np.array(block, dtype=TEXT).reshape(-1, layout.width)])
+    if len(places) > 2 and _ends_with_totals(whole[:, 0]):
+        notices.append(f"Skipped {unit} {places.pop()}, a row of totals.")
+        whole = whole[:-1]
     return Table(list(whole.T), names, np.array(places), unit)
+
+
+def _ends_with_totals(first_column: Array) -> bool:
+    last = first_column[-1]
+    is_total = name_key(last).rstrip(":") in ("total", "totals", "grand total", "sum")
+    return is_total and not (first_column[:-1] == last).any()
 
 
 def _filled_width(cells: list[str]) -> int:

@@ -75,6 +75,7 @@ SAVED = {
     "group names": joined("Body,,Place,Money,", *LINES),
     "units": joined(HEADER, "years,m,,EUR,", *ROWS),
     "comments": joined("# made by hand", "# " + HEADER, ROWS[0], "# checked", *ROWS[1:]),
+    "totals": joined(*LINES, "Total,6.87,,16214.75,"),
     "code fence": joined("```csv", *LINES, "```"),
     "Excel's separator line": "sep=;\n" + EUROPEAN,
     "no header": joined(*ROWS),
