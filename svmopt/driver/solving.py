@@ -14,8 +14,8 @@ import numpy as np
 from svmopt.driver import checking
 from svmopt.driver.methods import methods_for, require_solver, run_method
 from svmopt.driver.methods import solver_names as solver_names
-from svmopt.errors import SolverError, UnsuitableError, require_gap, require_positive
-from svmopt.kernels import Linear
+from svmopt.errors import SolverError, UnsuitableError, require_gap, require_positive, require_whole
+from svmopt.proofs.convexity import convexity
 from svmopt.records.arrays import Floats
 from svmopt.records.certificate import Certificate, Verdict, combined
 from svmopt.records.problem import Problem
@@ -38,12 +38,13 @@ def solve(
     n_jobs: int | None = None,
     cache_mb: float = DEFAULT_CACHE_MB,
     progress: Callable[[Progress], None] | None = None,
+    max_rounds: int | None = None,
 ) -> Result:
     """Solves until the relative gap is proven, or says why it is not.
 
     At the time limit or on Ctrl-C the result holds the best model so far, with true bounds.
     `start` is an earlier solution on the same rows, perhaps for another C. A hard formulation
-    ignores the problem's C.
+    ignores the problem's C. `max_rounds` limits each binary part's reports of progress.
     """
     checking.require_problem(problem)
     if formulation is None:
@@ -52,6 +53,7 @@ def solve(
     request = _Request(
         require_solver(solver), formulation, require_gap(gap), checking.deadline_after(time_limit),
         require_positive("cache_mb", cache_mb), progress,
+        None if max_rounds is None else require_whole("max_rounds", max_rounds, 0),
     )  # fmt: skip
     with thread_limit(n_jobs), _interruptible(request):
         if len(problem.classes) > 2:
@@ -67,6 +69,7 @@ class _Request:
     deadline: float
     cache_mb: float
     listener: Callable[[Progress], None] | None
+    max_rounds: int | None
     interrupted: bool = False
     job: Job | None = None
 
@@ -125,7 +128,7 @@ class _Search:
             start = start.take(self.binary.rows)
         self.job = request.job = Job(
             self.binary, request.formulation, request.gap, request.deadline, start,
-            request.cache_mb, request.listener, request.interrupted,
+            request.cache_mb, request.listener, request.interrupted, request.max_rounds,
         )  # fmt: skip
         self.solution: Solution | None = None
         self.certificate: Certificate | None = None
@@ -141,6 +144,7 @@ class _Search:
             self.certificate = checking.by_overlap(binary, self.length)
         status = "ran"
         if self.certificate is None:
+            job.delta = convexity(binary.points).delta
             for method in methods_for(request.solver, binary):
                 self._run(method)
                 if self._finished() or job.expired():
@@ -163,44 +167,42 @@ class _Search:
             with closing(run_method(method, self.job)) as candidates:  # type: ignore[type-var]
                 for candidate in candidates:
                     self._consider(candidate)
-                    if self._finished():
+                    if self._finished() or self._held_back_by_delta(method):
                         return
         except UnsuitableError as error:
             if self.request.solver != "auto":
                 raise
             self.methods.pop()
             self.failure = str(error)
-        except (SolverError, MemoryError) as error:
-            self.failure = str(error) or "it ran out of memory"
+        except SolverError as error:
+            self.failure = str(error)
+        except MemoryError:
+            self.failure = "it ran out of memory"
 
     def _consider(self, candidate: Candidate) -> None:
         binary, job, solution = self.binary, self.job, candidate.solution
         certificate = margins = None
         if solution is not None and binary.hard and candidate.claim == "infeasible":
-            certificate = checking.by_ray(binary, solution, self.length)
-        if certificate is not None:
-            solution = None
+            certificate, solution = checking.by_ray(binary, solution, self.length), None
         elif solution is not None:
             deadline = 0.0 if job.interrupted else job.deadline
             certificate, margins = checking.judged(
                 binary, solution, job.gap, deadline, self.length, sharp=False
             )
-        if certificate is not None:
-            seconds = time.perf_counter() - job.began
-            self.attempts.append(
-                Attempt(
-                    seconds,
-                    candidate.claim,
-                    certificate.verdict,
-                    certificate.lower,
-                    certificate.upper,
-                )
-            )
-            if self.certificate is None or _rank(certificate) <= _rank(self.certificate):
-                self.solution, self.certificate, self.margins = solution, certificate, margins
-                self.claim = candidate.claim
-        elif self.certificate is None:
+        known = certificate or Certificate(Verdict.UNDECIDED, 0.0, math.inf)
+        seconds = time.perf_counter() - job.began
+        self.attempts.append(
+            Attempt(seconds, candidate.claim, known.verdict, known.lower, known.upper)
+        )
+        if self.certificate is None or (
+            certificate and _rank(certificate) <= _rank(self.certificate)
+        ):
+            self.solution, self.certificate, self.margins = solution, certificate, margins
             self.claim = candidate.claim
+
+    def _held_back_by_delta(self, method: str) -> bool:
+        """More digits cannot narrow bounds that must hold for other matrices too."""
+        return bool(self.job.delta) and method in ("exact", "multi-precision")
 
     def _finished(self) -> bool:
         good = (Verdict.OPTIMAL, Verdict.INFEASIBLE)
@@ -213,15 +215,17 @@ class _Search:
             return "ran"
         if self.job.expired() or self.claim == "time_limit":
             return "timeout"
-        return "failed" if self.certificate is None else "ran"
+        return "failed" if self.certificate is None and self.claim != "infeasible" else "ran"
 
     def _explained(self, status: str) -> Certificate:
         if self.certificate is not None and (self._finished() or not self.methods):
             return self.certificate
-        if status in ("interrupted", "timeout"):
-            why = (
-                "It was interrupted." if status == "interrupted" else "The time limit was reached."
-            )
+        if status == "interrupted":
+            why = "It was interrupted."
+        elif status == "timeout":
+            why = f"The {'limit on rounds' if self.job.out_of_rounds() else 'time limit'} was reached."
+        elif self.claim == "infeasible":
+            why = "The classes overlap to within the solver's precision, but no exact witness does."
         elif self.failure:
             why = f"The solver could not go on: {self.failure.rstrip('.')}."
         else:

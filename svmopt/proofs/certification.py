@@ -45,7 +45,8 @@ def certify(
     judge = _Judge(problem, solution, mercer, gap, sharp)
     with np.errstate(all="ignore"):
         judge.attempt(FloatLevel(problem.points), problem, np.arange(len(problem)))
-        if not judge.settled:
+        # An exact solution on a small problem gets bounds as sharp as its digits deserve.
+        if not judge.settled or (solution.exact and _seconds(problem) < 0.2):
             rows = judge.rows_that_matter()
             part = problem.take(rows)
             for level in _higher_levels(part, deadline):
@@ -62,14 +63,20 @@ def without_convexity(mercer: MercerResult) -> Certificate:
     )  # fmt: skip
 
 
-def _higher_levels(problem: BinaryProblem, deadline: float) -> Iterator[Level]:
-    from svmopt.proofs.exact_level import ExactLevel, is_rational
-
+def _seconds(problem: BinaryProblem) -> float:
+    """A rough cost of the first higher level."""
     X, count = problem.X, len(problem)
     entries = X.nnz if sparse.issparse(X) else X.size
     seconds = 1e-6 * entries + 5e-5 * count
     if not isinstance(problem.kernel, Linear | Precomputed):
         seconds += count * count * (1.5e-6 + 1e-8 * entries / count)
+    return float(seconds)
+
+
+def _higher_levels(problem: BinaryProblem, deadline: float) -> Iterator[Level]:
+    from svmopt.proofs.exact_level import ExactLevel, is_rational
+
+    seconds = _seconds(problem)
     bits = 128
     while bits <= MAX_BITS:
         budget = deadline - time.perf_counter() if deadline < math.inf else MAX_EXACT_SECONDS

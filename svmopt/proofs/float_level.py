@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from svmopt.kernels import RBF, Polynomial, Precomputed
+from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
 from svmopt.proofs.dot_products import times, transposed_times
 from svmopt.proofs.intervals import SAFETY, TINY, Intervals, OutOfRangeError, Range
 from svmopt.proofs.kernel_blocks import Blocks, dot_product_scale
@@ -43,6 +43,8 @@ class FloatLevel:
         points = self.points
         if not len(support):
             return Intervals.of(np.zeros(len(rows)))
+        if isinstance(points.kernel, Linear):
+            return self.apply(self.weights(support, beta))[rows]
         if isinstance(points.kernel, RBF | Polynomial):
             distinct, position = np.unique(points.first_copy[rows], return_inverse=True)
             support, beta = _merged(points.first_copy[support], beta)

@@ -135,6 +135,8 @@ class _Refinement:
                     continue
                 if not wanted:
                     return Candidate(None, "")
+                if state.ray is not None and isinstance(self.dual.points.kernel, RBF):
+                    return None  # Distinct points are always separable, given enough digits.
                 if state.ray is not None:
                     ray = [
                         field.fraction(state.ray.get(j, state.zero)) for j in range(len(self.beta))

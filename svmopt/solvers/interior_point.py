@@ -44,35 +44,38 @@ def interior_point(job: Job) -> Iterator[Candidate]:
         raise UnsuitableError(
             f"the interior-point method needs the linear kernel and at most {MAX_FEATURES:,} features"
         )
-    dual = Dual(job.problem)
-    path, target, idle, least = _Path(dual), 0.5 * job.gap, 0, math.inf
-    best = (math.inf, path.alpha, path.theta)
-    for _ in range(MAX_ITERATIONS):
-        with np.errstate(all="ignore"):
-            if job.expired() or idle > 8 or not path.step():
-                break
-            primal = path.primal()
-            value = path.dual_value(path.alpha)
-            job.report(value, primal)
-            if (gap := 1 - value / primal) < best[0]:
-                best = gap, path.alpha, path.theta
-            mu = path.complementarity()
-            idle = 0 if mu < 0.9 * least or mu > 1e-4 * primal else idle + 1
-            least = min(least, mu) if mu <= 1e-4 * primal else math.inf
-            if mu < 1e-17 * primal:
-                idle += 3
-            # The answer is cleaner, with exact zeros, once the bounds can be told from the rest.
-            if mu > min(target, 1e-8) * primal:
-                continue
-            alpha = path.purified()
-            if 1 - path.dual_value(alpha) / primal > target:
-                continue
-            solution = path.solution(alpha, path.theta)
-        yield Candidate(solution, "optimal")
-        target /= 30
     with np.errstate(all="ignore"):
-        solution = path.solution(*best[1:])
-    yield Candidate(solution, "time_limit" if job.expired() else "stalled")
+        path = _Path(Dual(job.problem))
+    for attempt in range(3):
+        with np.errstate(all="ignore"):
+            solution, reached = _follow(path, job, 0.5 * job.gap / 30**attempt)
+        yield Candidate(
+            solution, "optimal" if reached else "time_limit" if job.expired() else "stalled"
+        )
+        if not reached:
+            return
+
+
+def _follow(path: "_Path", job: Job, target: float) -> tuple[Solution, bool]:
+    """The first point whose estimated gap is within the target, or else the best one."""
+    best, idle, least = (math.inf, path.alpha, path.theta), 0, math.inf
+    for _ in range(MAX_ITERATIONS):
+        if job.expired() or idle > 8 or not path.step():
+            break
+        primal, value = np.float64(path.primal()), path.dual_value(path.alpha)
+        job.report(value, primal)
+        if (gap := 1 - value / primal) <= best[0]:
+            best = gap, path.alpha, path.theta
+        closeness = path.complementarity() / primal
+        if 0 < closeness < 1e-4:
+            idle = 0 if 1e-17 < closeness < 0.9 * least else idle + 1
+            least = min(least, closeness)
+        # The answer is cleaner, with exact zeros, once the bounds can be told from the rest.
+        if 0 < closeness <= min(target, 1e-8):
+            alpha = path.purified()
+            if 1 - path.dual_value(alpha) / primal <= target:
+                return path.solution(alpha, path.theta), True
+    return path.solution(*best[1:]), False
 
 
 class _Path:
@@ -90,7 +93,7 @@ class _Path:
         self.weight = dual.cost / dual.cost.mean() if self.capped else 1.0
 
     def complementarity(self) -> float:
-        return float(self.alpha @ self.surplus + np.dot(self.room, self.slack))
+        return np.float64(self.alpha @ self.surplus + np.dot(self.room, self.slack))
 
     def primal(self) -> float:
         return self.dual.primal(self.theta @ (self.hessian * self.theta), self.margins)

@@ -24,17 +24,16 @@ def newton_steps(
     count, diagonal = len(beta), K.diagonal()
     free = np.flatnonzero((beta > lo) & (beta < hi))
     # On sum beta = 0 a constant in K changes nothing, and it makes one more direction definite.
-    constant = (float(np.median(diagonal)) or 1.0) * balanced
-    ridge = _RIDGE * (diagonal + constant + 1e-30)
-    while True:
+    constant = (abs(float(np.median(diagonal))) or 1.0) * balanced
+    for growth in range(16):
+        ridge = _RIDGE * 8.0**growth * (np.abs(diagonal) + constant + 1e-30)
         H = K[np.ix_(free, free)] + constant
         H[np.diag_indices(len(free))] += ridge[free]
         factor, failure = lapack.dpotrf(H.T, lower=True, overwrite_a=True) if len(H) else (H, 0)
         if not failure:
             break
-        ridge *= 8
-        if not ridge.min() < 1:
-            return False
+    else:
+        return False
     order, size, R = np.resize(free, count), len(free), factor.T
     for _ in range(40 + count // 20):
         if len(R) < min(count, size + 32):

@@ -40,11 +40,20 @@ class Job:
     cache_mb: float = DEFAULT_CACHE_MB
     listener: Callable[[Progress], None] | None = None
     interrupted: bool = False
+    max_rounds: int | None = None
+    """The job expires once it has made more reports than this."""
+    delta: float = 0.0
+    """The proof must hold for every matrix this close to K."""
     history: list[Progress] = field(default_factory=list)
     began: float = field(default_factory=time.perf_counter)
 
     def remaining(self) -> float:
-        return 0.0 if self.interrupted else max(0.0, self.deadline - time.perf_counter())
+        if self.interrupted or self.out_of_rounds():
+            return 0.0
+        return max(0.0, self.deadline - time.perf_counter())
+
+    def out_of_rounds(self) -> bool:
+        return self.max_rounds is not None and len(self.history) > self.max_rounds
 
     def expired(self) -> bool:
         return self.remaining() == 0

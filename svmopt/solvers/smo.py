@@ -244,7 +244,8 @@ class Decomposition:
 
     def _needed_bias(self) -> float:
         """Rounding's level, where a margin that far below 1 would show in the gap."""
-        gradient, noise = self.gradient, 8 * self._noise()
+        gradient = self.gradient
+        noise = 8 * self._noise() + 2 * self.job.delta * float(np.linalg.norm(gradient.beta))
         exposure = noise * float(self.dual.cost[gradient.beta != 0].sum())
         return (
             min(noise, 0.1 * self.job.gap)
