@@ -9,7 +9,7 @@ from svmopt.course.language.evaluation import Scope
 from svmopt.course.language.lines import Line, suppose, unshown
 from svmopt.course.language.pivoting import feasible_point, solve_qp
 from svmopt.course.language.programs import Expanded, program, unknowns
-from svmopt.course.language.quadratics import minimum
+from svmopt.course.language.quadratics import contradictory, minimum
 from svmopt.course.language.syntax import equals, polynomial
 from svmopt.course.steps import Step, exactly, symbolically
 
@@ -97,10 +97,7 @@ class DualSteps:
 
     def _dual(self) -> list[Step]:
         conditions, text = self.lowest.conditions, "Put the minimising $x$ into the Lagrangian."
-        solved = (
-            sympy.solve(conditions, self.multipliers or self.x, dict=True) if conditions else [{}]
-        )
-        if not solved or any(slope.is_number for slope in conditions):
+        if contradictory(conditions):
             return [
                 Step(
                     "The dual function is minus infinity everywhere",
@@ -109,9 +106,11 @@ class DualSteps:
                     symbolically("for all multipliers", lambda: [self.symbols]),
                 )
             ]
+        solved = {}
         if conditions:
+            (solved,) = sympy.solve(conditions, self.multipliers, dict=True)
             text += " Where it is linear in $x$, the slopes must be $0$, or it falls without end."
-        domain: Scope = {name: vector.xreplace(solved[0]) for name, vector in self.symbols.items()}
+        domain: Scope = {name: vector.xreplace(solved) for name, vector in self.symbols.items()}
         steps = [
             Step(
                 "The dual function",

@@ -13,9 +13,10 @@ from svmopt.records.arrays import Floats
 from svmopt.report.figures import INK, MUTED, PALETTE
 
 POSITIVE, NEGATIVE = PALETTE[:2]
-KEY = "Blue circles are class +1 and orange squares class -1."
-BAND_KEY = f"{KEY} The solid line is f = 0, and the dashed ones are f = 1 and f = -1."
-CURVE_KEY = f"{KEY} Each stands at the height of its label; the curve is f."
+_TINTS = ("#fbebe0", "#ffffff", "#e0eef6")
+KEY = "Blue circles are class $+1$ and orange squares class $-1$."
+BAND_KEY = rf"{KEY} The solid line is $f = 0$; the dashed ones, $f = \pm 1$, bound the band."
+CURVE_KEY = f"{KEY} Each stands at the height of its label; the curve is $f$."
 
 
 def floats(value: Any) -> Floats:
@@ -34,14 +35,14 @@ def numeric(source: str, scope: Scope, size: int | None = None) -> Callable[...,
     return lambda *axes: np.asarray(function(*axes), dtype=float) + np.zeros_like(axes[0])
 
 
-def window(X: Floats, points: int = 61, *, square: bool = False) -> list[Floats]:
+def window(X: Floats, points: int = 161, *, square: bool = False) -> list[Floats]:
     """Grid lines along each feature, with room around the rows."""
     middle, span = (X.max(axis=0) + X.min(axis=0)) / 2, np.ptp(X, axis=0)
     widest = span.max() or np.abs(X).max() or 1.0
     if square and span.min() > widest / 5:
         span = np.full(len(span), widest)
     half = np.where(span > 0, span, widest) / 2
-    half += 0.36 * (half.max() if half.max() < 5 * half.min() else half)
+    half += 0.45 * (half.max() if half.max() < 5 * half.min() else half)
     return [np.linspace(c - h, c + h, points) for c, h in zip(middle, half, strict=True)]
 
 
@@ -71,7 +72,7 @@ def draw_model(axes: Any, scope: Scope, *, numbered: bool = True) -> None:
         X = features(scope)
         across, up = window(X)
         if "f" in scope and np.ptp(f := numeric("f(z)", scope)(*np.meshgrid(across, up))) > 0:
-            axes.contourf(across, up, f, levels=[-1, 1], colors="#eef1f5")
+            axes.contourf(across, up, f, levels=[-1, 1], colors=_TINTS, extend="both")
             styles = {"colors": [MUTED, INK, MUTED], "linestyles": ["--", "-", "--"]}
             axes.contour(across, up, f, levels=[-1, 0, 1], linewidths=[0.9, 1.5, 0.9], **styles)
         frame_plane(axes, across, up)
@@ -81,7 +82,7 @@ def draw_model(axes: Any, scope: Scope, *, numbered: bool = True) -> None:
         axes.axhline(level, color=MUTED, lw=0.8, ls="--" if level else "-")
     if scope.get("d") == 1:
         X = features(scope)
-        (across,) = window(X, 161)
+        (across,) = window(X)
         if "f" in scope:
             axes.plot(across, numeric("f(z)", scope)(across), color=INK, lw=1.5)
         axes.set(xlabel="feature", ylabel="f", xlim=across[[0, -1]], ylim=(-2.6, 2.6))

@@ -75,8 +75,12 @@ class Step:
             if failure := _first_failure(lines, scope):
                 break
             cases.append(scope)
-        unused = [at for at, (_, evidence) in enumerate(lines, 1) if not evidence.uses]
-        if not failure and (not cases or (unused and self.every_line_applies)):
+        unused = [
+            at
+            for at, (line, evidence) in enumerate(lines, 1)
+            if not evidence.uses and not (isinstance(line, Statement) and line.recalled)
+        ]
+        if not failure and unused and (self.every_line_applies or not cases):
             failure = f"no case reaches formula {unused[0]}"
         blocks: list[list[Row] | Grid] = []
         for line, evidence in lines:

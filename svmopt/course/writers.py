@@ -1,16 +1,15 @@
 """Writes checked steps as HTML, Markdown and LaTeX."""
 
 import io
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from latex2mathml.converter import convert
 from markupsafe import Markup, escape
 
 from svmopt import __version__
 from svmopt.course import slider
 from svmopt.course.language.lines import Cell, Grid, Row
+from svmopt.course.language.mathml import mathml
 from svmopt.course.language.typesetting import flat
 from svmopt.course.steps import Chapter, Outcome, Picture
 from svmopt.report import escaping, figures, pages
@@ -73,24 +72,6 @@ def _drawing(picture: Picture, outcome: Outcome, with_pdf: bool) -> Drawing:
 
 def _prose(text: str, words: Callable[[str], str], math: Callable[[str], str]) -> str:
     return "".join((math if at % 2 else words)(part) for at, part in enumerate(text.split("$")))
-
-
-def mathml(source: str, *, large: bool = False) -> Markup:
-    """One unbreakable piece. A leading `{}` marks an operator that continues a line."""
-    text = convert(source.removeprefix("{}"))
-    text = re.sub(r"<math[^>]*>", '<math displaystyle="true">' if large else "<math>", text)
-    if source.startswith("{}"):
-        text = text.replace("<mo", '<mo form="infix"', 1)
-    # A browser spaces a bar, or a sign alone in its group, as if it were a binary operator.
-    text = re.sub(r"<mrow><mo>(&#x02212;)</mo></mrow>", r'<mo lspace="0" rspace="0">\1</mo>', text)
-    text = re.sub(
-        r"<mo([^>]*)>(&#x02016;|&#x0007C;|\|)<", r'<mo\1 lspace="0.05em" rspace="0.05em">\2<', text
-    )
-    return Markup(re.sub(r"&#x(\w+);", _character, text))
-
-
-def _character(reference: re.Match[str]) -> str:
-    return str(escape(chr(int(reference[1], 16))))
 
 
 def html(content: Content, drawings: dict[str, Drawing], *, fragment: bool = False) -> str:

@@ -126,7 +126,7 @@ def _rbf(notation: Notation) -> list[Step]:
             "The RBF kernel has infinitely many features",
             r"The radial basis function (RBF) kernel, with $\gamma > 0$, falls with distance. "
             "Its power series holds a polynomial kernel of every degree, each with a positive "
-            "weight. No finite map gives it, so only the dual can be solved.",
+            "weight. No finite map gives it, so it is used only through its values.",
             [
                 f"{_RBF_KERNEL} == exp(-gamma * norm(u)**2) * exp(-gamma * norm(v)**2)"
                 " * series((2 * gamma * (u @ v))**r / factorial(r), r)"

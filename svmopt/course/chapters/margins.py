@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from svmopt.course import plots
 from svmopt.course.cases import AT_DIMENSIONS, SEPARABLE, symbolic_rows, without_row
 from svmopt.course.language.evaluation import Scope
-from svmopt.course.language.lines import table, unshown
+from svmopt.course.language.lines import suppose, table, unshown
 from svmopt.course.steps import Chapter, Picture, Step, exactly, symbolically
 from svmopt.course.textbook import Notation, dual, silently
 
@@ -41,15 +41,15 @@ def _geometry(notation: Notation) -> list[Step]:
         ),
         Step(
             "Rescaling changes the functional margin, but not the geometric one",
-            r"The functional margin $\hat{\gamma}$ of a row is positive when the row is on its "
-            r"own side. The geometric margin $\gamma$ is the row's signed distance. Multiplying "
-            "$w$ and $b$ by $t > 0$ leaves the hyperplane where it is, so only the second one "
-            "measures anything.",
+            "The functional margin of a row $(x, y)$ is positive when the row is on its own side. "
+            "The geometric margin is the row's signed distance. Multiplying $w$ and $b$ by "
+            "$t > 0$ leaves the hyperplane where it is, so only the second one measures anything.",
             [
-                f"gamma_hat(w, b) := y * (w @ x {notation.sign} b)",
-                "gamma(w, b) := gamma_hat(w, b) / norm(w)",
-                "gamma_hat(t * w, t * b) == t * gamma_hat(w, b)",
-                "gamma(t * w, t * b) == gamma(w, b)",
+                f"gamma_fun(w, b) := y * (w @ x {notation.sign} b)",
+                "gamma_geo(w, b) := gamma_fun(w, b) / norm(w)",
+                "gamma_fun(t * w, t * b) == t * gamma_fun(w, b)",
+                "gamma_geo(t * w, t * b) == gamma_geo(w, b)",
+                unshown(f"gamma_geo(w, b) * norm(w) == y * (w @ x {notation.sign} b)"),
             ],
             symbolically(
                 AT_DIMENSIONS,
@@ -63,7 +63,7 @@ def _geometry(notation: Notation) -> list[Step]:
             r"margin is half of this width, $1 / \Vert w \Vert$.",
             [
                 unshown(notation.model),
-                "f(u) == -1",
+                suppose("f(u) == -1"),
                 "v := u + 2 / norm(w)**2 * w",
                 "f(v) == 1",
                 "norm(v - u) == 2 / norm(w)",

@@ -217,13 +217,14 @@ def _kernels(notation: Notation) -> list[Step]:
     b = notation.b(1)
     return [
         _refuted(
-            "With a feature map, one still predicts with the product of w and z",
+            "With a feature map, prediction still uses w.z",
             r"The vector $w$ lives among the features, so the product is $w \cdot \phi(z)$. The "
             "Gram matrix has a row and a column for each row of data. On XOR:",
             [
                 "phi(z) := vec(z[1], z[2], z[1] * z[2])",
                 "w := sum(1/4 * y[i] * phi(x[i]), i) == vec(0, 0, 1)",
                 "K[i, j] := phi(x[i]) @ phi(x[j])",
+                unshown("K[i, i] == 3"),
                 "dim(x[1]) == 2 and dim(w) == 3 and dim(K) == m == 4",
             ],
             XOR,

@@ -120,7 +120,7 @@ def _convexity() -> list[Step]:
 
 def _effect_of_C(notation: Notation) -> Step:
     def cases() -> Iterator[Scope]:
-        for C in (sympy.Rational(1, 50), sympy.Rational(1, 5), sympy.Integer(2)):
+        for C in map(sympy.Rational, ("1/200", "1/20", "1/2", "5")):
             smaller = notation.soft().solution(OVERLAPPING | {"C": C / 10})
             yield OVERLAPPING | {"C": C, "w_old": smaller["w"], "xi_old": smaller["xi"]}
 
@@ -135,15 +135,13 @@ def _effect_of_C(notation: Notation) -> Step:
             "norm(w) >= norm(w_old)",
             table("C", "Width: 2 / norm(w)", "sum(xi[i], i)", decimals=True),
         ],
-        exactly("on the ten rows above, at three values of C", cases),
-        Picture("effect-of-c", "The band at three values of C", plots.BAND_KEY, _bands, (4.8, 4.0)),
+        exactly("on the ten rows above, at four values of C", cases),
+        Picture("effect-of-c", "The band at four values of C", plots.BAND_KEY, _bands, (4.8, 4.0)),
     )
 
 
 def _bands(figure: Any, cases: Sequence[Scope]) -> None:
-    *panels, spare = figure.subplots(2, 2).flat
-    spare.remove()
-    for axes, scope in zip(panels, cases, strict=True):
+    for axes, scope in zip(figure.subplots(2, 2).flat, cases, strict=True):
         plots.draw_model(axes, scope, numbered=False)
         axes.set(title=f"C = {scope['C']}", xticks=[], yticks=[], xlabel="", ylabel="")
 

@@ -11,7 +11,7 @@ import sympy
 from svmopt.course import pair_steps, plots
 from svmopt.course.cases import combinations_of, positive, real, rows
 from svmopt.course.language.evaluation import Scope
-from svmopt.course.language.lines import Line, suppose, table, unshown
+from svmopt.course.language.lines import Line, table, unshown
 from svmopt.course.language.programs import program, unknowns
 from svmopt.course.slider import PROGRESS, smo_slider
 from svmopt.course.steps import Chapter, Picture, Step, exactly, symbolically
@@ -27,7 +27,7 @@ from svmopt.course.textbook import (
 from svmopt.report.figures import INK, MUTED, PALETTE
 
 _DIRECTION = "u := e[q] - y[p] * y[q] * e[p]"
-_PAIRS = "for 2, 3 and 4 rows, any symmetric K, and all labels of the pair"
+_PAIRS = "for 2, 3 and 4 rows, symbolic K with positive curvature, and all labels of the pair"
 
 
 def _with_gram(scope: Scope) -> Scope:
@@ -65,7 +65,7 @@ def _coordinates() -> list[Step]:
                 "v_new - 1 == (v - 1) / 4",
             ],
             symbolically("from every start", lambda: [{"u": real("u"), "v": real("v")}]),
-            Picture("ascent", "Coordinate ascent", "Level curves of F, and the path.", _ascent),
+            Picture("ascent", "Coordinate ascent", "Level curves of $F$, and the path.", _ascent),
         ),
         Step(
             "It can stall where the function has a kink",
@@ -228,7 +228,6 @@ def _platt(notation: Notation) -> list[Step]:
             exactly("at every step of the run", run),
             PROGRESS,
             smo_slider,
-            every_line_applies=False,
         ),
     ]
 
@@ -272,18 +271,17 @@ def _osuna(notation: Notation) -> list[Step]:
             [
                 *_step_known(notation),
                 silently(subproblem),
-                suppose("B == vec(p, q)"),
+                "B == vec(p, q)",
                 "d_B == D(alpha_new)",
                 unshown("alpha == alpha_new"),
             ],
             exactly("at every step of the run above", pairs),
-            every_line_applies=False,
         ),
     ]
 
 
 def _level_curves(figure: Any, scope: Scope) -> Any:
-    axes, line = figure.subplots(), np.linspace(-1.5, 2.5, 81)
+    axes, line = figure.subplots(), np.linspace(-1.5, 2.5, 161)
     height = plots.numeric("F(z[1], z[2])", scope, 2)(*np.meshgrid(line, line))
     levels = height.max() - np.array([9, 7, 5, 3.3, 2, 1, 0.3])
     axes.contour(line, line, height, levels, colors=MUTED, linewidths=0.7, linestyles="-")

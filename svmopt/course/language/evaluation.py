@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import sympy
 
-from svmopt.course.language.quadratics import minimum
+from svmopt.course.language.quadratics import contradictory, minimum
 from svmopt.course.language.signs import CheckError, has_sign
 from svmopt.course.language.syntax import DIGITS, INDEX_LIMITS, items, name_of, terms
 
@@ -203,7 +203,7 @@ def _extremum(kind: str, function: ast.expr, variables: list[ast.expr], scope: S
     if not free:
         return direction * value
     lowest = minimum(value, free)
-    if not all(has_sign(slope, {0}) for slope in lowest.conditions):
+    if contradictory(lowest.conditions) or not all(has_sign(c, {0}) for c in lowest.conditions):
         return -direction * sympy.oo
     if kind.startswith("arg"):
         return lowest.point if len(free) > 1 else lowest.point[0]

@@ -9,7 +9,7 @@ import sympy
 from svmopt.course.language.evaluation import Function, Scope, each, holds, position, value_of
 from svmopt.course.language.signs import CheckError
 from svmopt.course.language.syntax import Formula, decimal, literal, name_of, parse, tree
-from svmopt.course.language.typesetting import Pieces, latex, typeset
+from svmopt.course.language.typesetting import Pieces, in_line, latex, typeset
 
 LONGEST_CELL = 10
 
@@ -57,6 +57,11 @@ class Statement:
     shown: bool = True
     supposed: bool = False
     """The step is about the cases in which it holds."""
+
+    @property
+    def recalled(self) -> bool:
+        """Whether it only repeats a definition that another step shows and checks."""
+        return not self.shown and self.formula.target is not None
 
     def run(self, scope: Scope, evidence: Evidence) -> bool:
         premise, target, body = self.formula.premise, self.formula.target, self.formula.body
@@ -137,7 +142,7 @@ class Table:
         if isinstance(value, str):
             return Cell(value, False)
         source = _in_decimals(value) if self.decimals else literal(value, LONGEST_CELL)
-        return Cell(latex(tree(source)), True)
+        return Cell(in_line(tree(source)), True)
 
 
 def _in_decimals(value: Any) -> str:

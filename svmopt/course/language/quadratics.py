@@ -47,6 +47,14 @@ def minimum(value: Any, variables: Sequence[Any]) -> Minimum:
     return Minimum(sympy.expand(r + q.dot(point) / 2), point, [s for s in slopes if s != 0])
 
 
+def contradictory(conditions: Sequence[Any]) -> bool:
+    """Whether these are polynomials that no values of their symbols make all 0."""
+    if not conditions or not all(condition.is_polynomial() for condition in conditions):
+        return False
+    symbols = {symbol for condition in conditions for symbol in condition.free_symbols}
+    return not symbols or sympy.groebner(conditions, *sorted(symbols, key=str)).exprs == [1]
+
+
 def negative_direction(matrix: Any) -> Any:
     """A rational v with v'Mv < 0, or None if the symmetric matrix is positive semidefinite."""
     # Symmetric elimination. Throughout, M[r][c] is basis[r]' matrix basis[c] for the rows left.

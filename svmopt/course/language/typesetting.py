@@ -10,7 +10,6 @@ Pieces: TypeAlias = list[list[str]]
 
 _GREEK = ("alpha", "beta", "gamma", "delta", "eta", "mu", "xi", "phi", "kappa", "ell")
 _SYMBOLS = {name: "\\" + name for name in _GREEK} | {"Lag": r"\mathcal{L}", "oo": r"\infty"}
-_ACCENTS = ("hat", "tilde", "bar")
 _SUPERSCRIPTS = {"star": "*"} | {word: rf"\mathrm{{{word}}}" for word in ("new", "old", "peak")}
 _RELATIONS: dict[type, str] = {
     ast.Eq: "=", ast.NotEq: r"\ne", ast.Lt: "<", ast.LtE: r"\le", ast.Gt: ">",
@@ -22,7 +21,7 @@ _PROBABILITIES = {
 }  # fmt: skip
 _PREFIXES = {
     "sum": r"\sum", "least": r"\min", "greatest": r"\max", "inf": r"\inf", "sup": r"\sup",
-    "argmin": r"\arg\min", "argmax": r"\arg\max", "grad": r"\nabla",
+    "argmin": r"\mathrm{arg} \min", "argmax": r"\mathrm{arg} \max", "grad": r"\nabla",
 }  # fmt: skip
 _OPEN_ENDED = (*_PREFIXES, "series", "diff")
 
@@ -98,14 +97,12 @@ def latex(node: ast.expr) -> str:
 
 
 def symbol(name: str, index: str = "") -> str:
-    """`alpha_new` has a superscript, `gamma_hat` an accent, and `p_hard` a subscript."""
+    """`alpha_new` has a superscript, and `p_hard` a subscript."""
     base, *marks = name.split("_")
     text = _SYMBOLS.get(base, base if len(base) == 1 else rf"\mathrm{{{base}}}")
     below, above = [index] if index else [], ""
     for mark in marks:
-        if mark in _ACCENTS:
-            text = rf"\{mark}{{{text}}}"
-        elif mark in _SUPERSCRIPTS:
+        if mark in _SUPERSCRIPTS:
             above = f"^{{{_SUPERSCRIPTS[mark]}}}"
         else:
             below.insert(0, mark if len(mark) == 1 else rf"\mathrm{{{mark}}}")
@@ -149,7 +146,7 @@ def _raised(base: ast.expr, exponent: str) -> str:
 def _call(name: str, arguments: list[ast.expr]) -> str:
     if name == "mat":
         rows = (
-            " & ".join(map(_in_line, row.args)) for row in arguments if isinstance(row, ast.Call)
+            " & ".join(map(in_line, row.args)) for row in arguments if isinstance(row, ast.Call)
         )
         return r"\begin{bmatrix} " + r" \\ ".join(rows) + r" \end{bmatrix}"
     texts = [latex(argument) for argument in arguments]
@@ -161,7 +158,7 @@ def _call(name: str, arguments: list[ast.expr]) -> str:
         case "diff":
             return rf"\frac{{\partial {_factor(arguments[0])}}}{{\partial {texts[1]}}}"
         case "vec":
-            return texts[0] if len(texts) == 1 else _fenced(r",\ ".join(texts))
+            return _listed(texts)
         case "norm":
             return _fenced(texts[0], r"\Vert", r"\Vert")
         case "abs":
@@ -172,11 +169,19 @@ def _call(name: str, arguments: list[ast.expr]) -> str:
             return rf"\binom{{{texts[0]}}}{{{texts[1]}}}"
         case "factorial":
             return f"{_factor(arguments[0])}!"
+    if len(arguments) == 1 and name_of(arguments[0]) == "vec" and "," in texts[0]:
+        return symbol(name) + texts[0]
     return symbol(name) + (_fenced(", ".join(texts)) if texts else "")
 
 
-def _in_line(entry: ast.expr) -> str:
-    """A matrix entry, with a slash for its fraction so that the rows keep apart."""
+def in_line(entry: ast.expr) -> str:
+    """A number or vector in a table or a matrix, with slashes so that the rows stay low."""
     if isinstance(entry, ast.BinOp) and isinstance(entry.op, ast.Div):
         return f"{latex(entry.left)}/{latex(entry.right)}"
+    if isinstance(entry, ast.Call) and name_of(entry) == "vec":
+        return _listed([in_line(part) for part in entry.args])
     return latex(entry)
+
+
+def _listed(entries: list[str]) -> str:
+    return entries[0] if len(entries) == 1 else _fenced(r",\ ".join(entries))

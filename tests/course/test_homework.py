@@ -1,0 +1,151 @@
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import svmopt
+from svmopt import Problem
+from svmopt.course.homework import worked
+from svmopt.course.typed_numbers import as_typed
+from tests.known import WORKED, blobs, name_of, problem_of
+
+XOR = [[1, 1], [-1, -1], [1, -1], [-1, 1]], [1, 1, -1, -1]
+
+
+def fractions(texts):
+    return tuple(map(Fraction, texts))
+
+
+@pytest.mark.parametrize("convention", ["minus", "plus"])
+@pytest.mark.parametrize("case", WORKED, ids=name_of)
+def test_worked_examples_come_out_in_their_fractions(case, convention):
+    solution = svmopt.derive(problem_of(case), convention=convention)
+    exact, text = solution.exact, str(solution)
+    assert solution.passed
+    assert solution.verdict == "optimal"
+    assert exact.objective == Fraction(case["objective"])
+    assert f"Primal = dual = {case['objective']}." in text
+    assert exact.w == (fractions(case["w"]) if "w" in case else None)
+    interval = case.get("intercept_interval") or [case["intercept"]] * 2
+    assert exact.intercept_interval == fractions(interval)
+    assert ("b is not unique" in text) == ("intercept_interval" in case)
+    b = -exact.intercept if convention == "minus" else exact.intercept
+    assert any(line.replace(",", "").split()[:2] == ["b", str(b)] for line in text.splitlines())
+    assert exact.unique == ("multipliers are not unique" not in text) == bool(case["alpha"])
+    assert exact.alpha == fractions(case["alpha"]) if case["alpha"] else not exact.unique
+    for vertex in case.get("alpha_vertices", [case["alpha"]]):
+        assert f"({', '.join(vertex)})" in text
+
+
+def test_decimals_are_read_as_typed():
+    exact = svmopt.derive(Problem([[0.1], [0.3]], [-1, 1], math.inf)).exact
+    assert (exact.w, exact.intercept, exact.objective) == ((10,), -2, 50)
+    weighted = Problem([[0], [1], [9]], [-1, 1, 1], 0.1, sample_weight=[0.3, 0.7, 0])
+    assert svmopt.derive(weighted).exact.alpha == fractions(["3/100", "3/100", "0"])
+
+
+def test_kernel_parameters_are_read_as_typed():
+    exact = svmopt.derive(
+        Problem([[0], [1]], [-1, 1], math.inf, svmopt.Polynomial(2, 0.1, 0.3))
+    ).exact
+    assert exact.objective == 2 / (Fraction(16, 100) - Fraction(9, 100))
+    scaled = Problem([[0.1], [0.2], [0.7]], [-1, -1, 1], math.inf, svmopt.Polynomial(1))
+    assert svmopt.derive(scaled).exact.objective == 8 * Fraction(31, 450)  # var X is 31/450
+
+
+@pytest.mark.parametrize(
+    ("value", "typed"),
+    [
+        (0.1, "1/10"),
+        (1 / 3, "1/3"),
+        (0.333333, "333333/1000000"),
+        (0.1 + 0.2, "0.30000000000000004"),
+    ],
+)
+def test_as_typed(value, typed):
+    assert as_typed(value) == Fraction(typed)
+
+
+@pytest.mark.parametrize("kernel", [svmopt.Linear(), svmopt.RBF(0.5), svmopt.Polynomial(2, 1, 1)])
+def test_an_infeasible_hard_margin_gets_a_witness(kernel):
+    solution = svmopt.derive(Problem([[1], [2], [1]], [1, 1, -1], math.inf, kernel))
+    assert (solution.verdict, solution.passed, solution.exact) == ("infeasible", True, None)
+
+
+def test_a_point_typed_onto_the_segment_is_on_it():
+    """In float64 these three points are not collinear, and a hard margin exists."""
+    problem = Problem([[0, 0], [0.3, 0.9], [0.1, 0.3]], [1, 1, -1], math.inf)
+    assert svmopt.derive(problem).verdict == "infeasible"
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        Problem([[1], [2]], [1, -1], 1, svmopt.Sigmoid(1)),
+        Problem([[0, 1], [1, 0]], [1, -1], 1, svmopt.Precomputed()),
+        Problem([[0], [1]], [1, -1], 1, svmopt.Polynomial(2, 1, -1)),
+    ],
+)
+def test_an_indefinite_kernel_gets_a_witness(problem):
+    solution = svmopt.derive(problem)
+    assert (solution.verdict, solution.passed) == ("not_psd", True)
+
+
+@pytest.mark.parametrize("gamma", [0.5, 1e-9, 1e4])
+def test_rbf_is_enclosed(gamma):
+    solution = svmopt.derive(Problem(*XOR, math.inf, svmopt.RBF(gamma)))
+    assert (solution.verdict, solution.exact) == ("optimal", None)
+    assert solution.lower <= 2 / math.expm1(-4 * gamma) ** 2 <= solution.upper
+    assert solution.upper <= solution.lower * (1 + 1e-8)
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.tuples(st.integers(-2, 2), st.integers(0, 1)), min_size=2, max_size=6),
+    st.sampled_from([0.25, 1, math.inf]),
+    st.sampled_from([svmopt.Linear(), svmopt.Polynomial(2, 1, 1), svmopt.RBF(0.5)]),
+)
+def test_degenerate_problems_agree_with_the_exact_solver(points, C, kernel):
+    problem = Problem(points, np.arange(len(points)) % 2, C, kernel)
+    solution, result = svmopt.derive(problem), svmopt.solve(problem, solver="exact")
+    assert solution.passed
+    assert solution.verdict == result.certificate.verdict
+    assert solution.lower <= result.certificate.upper
+    assert result.certificate.lower <= solution.upper
+    if solution.exact:
+        assert solution.exact.unique == result.solution.exact.unique
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"alpha": fractions(["1/3", "0", "1/3"])},
+        {"intercept": Fraction(-3)},
+        {"objective": Fraction(1, 5)},
+    ],
+)
+def test_a_wrong_answer_from_the_solver_is_not_called_optimal(change, monkeypatch):
+    right = worked.optimum_of
+    monkeypatch.setattr(worked, "optimum_of", lambda exercise: replace(right(exercise), **change))
+    solution = svmopt.derive(Problem([[3, 3], [4, 3], [1, 1]], [1, 1, -1], math.inf))
+    assert (solution.passed, solution.verdict, solution.exact) == (False, "undecided", None)
+
+
+@pytest.mark.parametrize(
+    ("problem", "cause"),
+    [
+        (Problem(*blobs(21)), "21 rows"),
+        (Problem(*blobs(4, 21)), "21 features"),
+        (Problem([[0], [1], [2]], [0, 1, 2]), "two classes"),
+        (Problem(*XOR, loss="squared_hinge"), "hinge loss"),
+        (Problem([[0], [1e200]], [0, 1]), "too large"),
+        (Problem(*XOR, kernel=svmopt.Sigmoid(1)), "singular"),
+    ],
+)
+def test_other_problems_are_sent_to_compare(problem, cause):
+    with pytest.raises(svmopt.InputError, match=f"{cause}.*svmopt compare"):
+        svmopt.derive(problem)
