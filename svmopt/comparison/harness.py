@@ -128,7 +128,8 @@ class _Session:
         if self.chosen_limit is None:
             limit *= schedule.SIDE_FACTOR if aside else 1
             limit *= schedule.REFERENCE_FACTOR if solver == schedule.REFERENCE and not aside else 1
-        if self.convex:
+        settled = len(self.problem.classes) == 2 and any(r.verdict == "infeasible" for r in earlier)
+        if self.convex and not settled:
             runner.await_worker(solver)
         problem = self.hard_problem if hard else self.problem
         run, result = runner.execute(problem, formulation, solver, self.gap, finite(limit))

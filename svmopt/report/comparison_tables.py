@@ -49,7 +49,7 @@ def note(run: Run) -> str:
     if outcome(run) == run.status:
         return "" if run.verdict == "undecided" else f"left {run.verdict}"
     if run.verdict == "infeasible" and not text.claims_falsely(run):
-        return ""
+        return "by witness"
     said = "said " * (run.claim in ("optimal", "infeasible"))
     return said + run.claim.replace("_", " ")
 
@@ -81,7 +81,7 @@ def terminal_lines(record: ComparisonRecord) -> Iterator[str]:
         yield from _wrapped(finding, "- ", "  ")
     if any(findings):
         yield ""
-    closing = [text.agreement(record).replace(" reach it,", " reach the optimum,")]
+    closing = [text.agreement(record)]
     closing.insert(record.consistent, text.headline(record))
     for sentence in closing:
         yield from _wrapped(sentence)

@@ -58,17 +58,21 @@ def agreement(record: ComparisonRecord) -> str:
     if not record.consistent:
         return "That is a fault in svmopt itself, whatever the solvers did: please report it."
     if record.answer.verdict != "optimal":
-        return ""
+        closest = min((run for run in runs if run.gap), key=lambda run: run.gap or 0, default=None)
+        return f"{closest.solver} came closest. {closest.reason}" if closest else ""
     formulations = list(dict.fromkeys(run.formulation for run in runs))
     proven = [run for run in runs if run.verdict == "optimal"]
     reached = [name for name in formulations if any(run.formulation == name for run in proven)]
     count = f"{len(proven)} of {counted(len(runs), 'run')} proven optimal"
     if len(formulations) == 1:
         return f"Only {formulations[0]} was solved, with {count}."
+    primal = any(run.solver.startswith("cvxpy") and "primal" in run.formulation for run in proven)
+    if reached == formulations and not primal:
+        return f"The answer from the dual holds for {listed(reached)} alike, with {count}."
     if reached == formulations:
-        return f"The formulations agree: {listed(reached)} each reach it, with {count}."
+        return f"The formulations agree: {listed(reached)} reach one optimum, with {count}."
     missing = listed([name for name in formulations if name not in reached])
-    return f"No run contradicts it, with {count}, but none on {missing}."
+    return f"No runs contradict each other, with {count}, but none on {missing}."
 
 
 def hard_margin(record: ComparisonRecord) -> str:
@@ -91,14 +95,22 @@ def hard_margin(record: ComparisonRecord) -> str:
 
 def shortfalls(record: ComparisonRecord) -> list[str]:
     """Which solver fell short on the problem asked, and by how much."""
-    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    groups: dict[str, list[Run]] = defaultdict(list)
     for run in sorted(record.asked_runs, key=lambda run: not claims_falsely(run)):
         if phrase := _shortfall(run, record):
-            groups[run.solver, phrase].append(run.formulation)
-    return [
-        f"{solver} on {listed(formulations)} {phrase}."
-        for (solver, phrase), formulations in groups.items()
-    ] + _first_tries(record)
+            groups[phrase].append(run)
+    return [f"{_subject(runs)} {phrase}." for phrase, runs in groups.items()] + _first_tries(record)
+
+
+def _subject(runs: Sequence[Run]) -> str:
+    formulations: dict[str, list[str]] = defaultdict(list)
+    for run in runs:
+        formulations[run.solver].append(run.formulation)
+    if len(formulations) == 1:
+        return f"{runs[0].solver} on {listed(formulations[runs[0].solver])}"
+    if len(runs) > 3:
+        return f"In {len(runs)} runs, {listed(list(formulations))} each"
+    return listed([f"{run.solver} on {run.formulation}" for run in runs]) + " each"
 
 
 def _first_tries(record: ComparisonRecord) -> list[str]:
@@ -117,7 +129,7 @@ def _first_tries(record: ComparisonRecord) -> list[str]:
             loosest[run.solver] = max(loosest.get(run.solver, 0), first.gap)
     if loosest:
         gaps = listed([f"{numbers.gap(gap)} for {solver}" for solver, gap in loosest.items()])
-        findings.append(f"Default tolerances left a gap of {gaps}. Tighter ones closed it.")
+        findings.append(f"Default settings left a gap of {gaps}. Later tries closed it.")
     return findings
 
 
@@ -172,15 +184,17 @@ def _shortfall(run: Run, record: ComparisonRecord) -> str:
     if run.claim == "infeasible":
         wrong = answer.upper is not None or not run.hard
         return f"called it infeasible, {'which it is not' if wrong else 'without proof'}"
+    if run.verdict == "undecided" and run.status == "ran" and run.upper is not None:
+        return f"could be neither proven nor refuted, at a gap of {numbers.gap(run.gap)}"
     if run.status == "timeout":
         ending = "ran out of time"
     else:
         ending = "claimed success" if run.claim == "optimal" else "stopped short"
-    joint = ", but" if ending == "claimed success" else ":"
     if run.upper is None:
-        return f"{ending}{joint} it gave no {'separating model' if run.hard else 'usable model'}"
+        return f"{ending} without a {'separating' if run.hard else 'usable'} model"
     if ending != "claimed success" and (run.gap or 0) > 0.99:
         return f"{ending}, with no useful bounds"
+    joint = ", but" if ending == "claimed success" else ":"
     own, best = run.objective_lower, answer.upper
     if own and best and (excess := own / best - 1) > record.setting.gap:
         return f"{ending}{joint} its objective is {_excess(own, run.upper, best, excess)}"

@@ -38,7 +38,7 @@ def candidates(job: Job, name: str) -> Iterator[Candidate]:
             late = job.expired() and status != "optimal"
             claim = "time_limit" if late else _CLAIMS[status]
             yield Candidate(_solution(model, job.problem, data, canonical), claim)
-            if claim != "optimal":
+            if late or (attempt and claim != "optimal"):
                 return
         elif job.expired():
             yield Candidate(None, "time_limit")

@@ -107,7 +107,7 @@ def test_a_notebook_gets_a_fragment(record):
         ),
         ({"objective_lower": 10.2219}, "its objective is at least 2.21% above the optimum"),
         ({"objective_lower": 10.0}, "claimed success, but it is proven only to a gap of 5.0e-1"),
-        ({"status": "timeout", "upper": None}, "ran out of time: it gave no usable model"),
+        ({"status": "timeout", "upper": None}, "ran out of time without a usable model"),
         ({"claim": "infeasible", "upper": None}, "called it infeasible, which it is not"),
     ],
 )
