@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 
 from svmopt.driver import modelling
 from svmopt.driver.solving import solve
-from svmopt.errors import InputError, require_choice, require_gap, require_positive
+from svmopt.errors import InputError, require_choice, require_gap, require_positive, require_whole
 from svmopt.kernels import Kernel, Linear, NamedKernel, Precomputed, kernel_named
 from svmopt.records.arrays import Array, Floats, Matrix, as_matrix, as_vector, read_only
 from svmopt.records.certificate import Verdict
@@ -33,7 +33,8 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     The parameters, the fitted attributes and their signs are those of `sklearn.svm.SVC`, except:
 
     - `tol` below its default tightens `gap` to that value, if it is smaller.
-    - `max_iter` and `shrinking=False` are refused; `time_limit` (seconds) bounds a fit.
+    - `max_iter` counts the solver's rounds, each of many steps; `time_limit` counts seconds.
+    - `shrinking=False` is refused.
     - `C=math.inf` is the hard margin.
     - `warm_start` begins from the last fit, if that had the same labels.
     - `n_jobs` is the number of threads; None means all.
@@ -115,6 +116,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         result = solve(
             problem, gap=gap, time_limit=self.time_limit, start=self._start(problem),
             n_jobs=self.n_jobs, cache_mb=self.cache_size, progress=_show if self.verbose else None,
+            max_rounds=None if self.max_iter == -1 else int(self.max_iter),
         )  # fmt: skip
         model = self._accepted(problem, result)
         self.class_weight_ = class_weight[np.isin(classes, model.classes)]
@@ -127,10 +129,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _checked_parameters(self) -> tuple[Kernel, float]:
         if self.max_iter != -1:
-            raise InputError(
-                "max_iter cannot be honoured, because a fit may combine several methods; "
-                "use time_limit"
-            )
+            require_whole("max_iter, unless -1,", self.max_iter, 1)
         for name in ("shrinking", "break_ties", "warm_start"):
             if getattr(self, name) not in (True, False):
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}")
@@ -198,7 +197,8 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 self.dual_coef_ = sparse.csr_matrix(self.dual_coef_)
         self.fit_status_ = int(result.certificate.verdict != Verdict.OPTIMAL)
         self.shape_fit_ = (model.rows, model.preparation.features)
-        rounds = [max(1, len(part.history)) for part in result.parts or (result,)]
+        # A history begins with the starting point, which is no round.
+        rounds = [max(1, len(part.history) - 1) for part in result.parts or (result,)]
         self.n_iter_ = np.array(rounds, dtype=np.int32)
         self._gamma = getattr(model.kernel, "gamma", 0.0)
 

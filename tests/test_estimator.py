@@ -139,19 +139,20 @@ def test_a_warm_start_begins_from_the_last_fit(monkeypatch):
     assert [start and len(start.parts) for start in starts] == [3, None]
 
 
-def test_an_unproven_fit_warns(monkeypatch):
-    X, y = classes_of(2)
-    loose = lambda problem, **_: svmopt.solve(problem, "libsvm", gap=1e-15)  # noqa: E731
-    monkeypatch.setattr("svmopt.estimator.solve", loose)
+def test_an_unproven_fit_warns_and_keeps_true_bounds():
+    data = svmopt.load("digits")
+    X, y = data.X, data.y % 2
     with pytest.warns(ConvergenceWarning, match="not proven optimal"):
-        model = SVC().fit(X, y)
-    assert (model.fit_status_, model.score(X, y) > 0.7) == (1, True)
+        model = SVC(C=100, max_iter=1).fit(X, y)
+    assert (model.fit_status_, model.n_iter_.tolist()) == (1, [1])
+    proven = SVC(C=100).fit(X, y).certificate_
+    assert model.certificate_.lower <= proven.lower <= proven.upper <= model.certificate_.upper
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"max_iter": 100}, "use time_limit"),
+        ({"max_iter": -2}, "max_iter"),
         ({"shrinking": False}, "cannot be honoured"),
         ({"C": 0}, "C must be positive"),
         ({"time_limit": -1}, "time_limit must be positive"),
