@@ -95,7 +95,7 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "_model")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Raises `InputError` for an infeasible hard margin and for a kernel that is not PSD."""
+        """Raises `InputError` where there is no model, as for an infeasible hard margin."""
         kernel, gap = self._checked_parameters()
         for stale in ("_model", "_calibrated"):
             self.__dict__.pop(stale, None)
@@ -118,6 +118,8 @@ class SVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             n_jobs=self.n_jobs, cache_mb=self.cache_size, progress=_show if self.verbose else None,
             max_rounds=None if self.max_iter == -1 else int(self.max_iter),
         )  # fmt: skip
+        if result.certificate.verdict == Verdict.NOT_PSD and self.max_iter == -1:
+            result = modelling.with_stationary_points(problem, result, self.time_limit)
         model = self._accepted(problem, result)
         self.class_weight_ = class_weight[np.isin(classes, model.classes)]
         self._last = (problem.y, problem.classes, result.solution) if self.warm_start else None

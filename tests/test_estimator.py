@@ -139,6 +139,16 @@ def test_a_warm_start_begins_from_the_last_fit(monkeypatch):
     assert [start and len(start.parts) for start in starts] == [3, None]
 
 
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_kernel_that_is_not_psd_gives_svcs_model_with_a_warning(count):
+    X, y = classes_of(count)
+    with pytest.warns(ConvergenceWarning, match="not_psd"):
+        model = SVC(kernel="sigmoid", gamma=0.1).fit(X, y)
+    assert (model.certificate_.verdict, model.fit_status_) == ("not_psd", 1)
+    peer = svm.SVC(kernel="sigmoid", gamma=0.1).fit(X, y)
+    np.testing.assert_allclose(model.decision_function(X), peer.decision_function(X), atol=0.01)
+
+
 def test_an_unproven_fit_warns_and_keeps_true_bounds():
     data = svmopt.load("digits")
     X, y = data.X, data.y % 2
@@ -159,7 +169,7 @@ def test_an_unproven_fit_warns_and_keeps_true_bounds():
         ({"kernel": "rfb"}, "did you mean 'rbf'"),
         ({"kernel": svmopt.RBF(1.0), "gamma": 2}, "its own parameters"),
         ({"class_weight": "even"}, "class_weight"),
-        ({"kernel": "sigmoid", "gamma": 1, "coef0": 1}, "not_psd"),
+        ({"kernel": "sigmoid", "gamma": 1, "coef0": 1, "C": math.inf}, "not_psd"),
         ({"kernel": "linear", "C": math.inf}, "infeasible"),
     ],
 )

@@ -1,19 +1,25 @@
 """From a result to a model, and from a model to predictions."""
 
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
+from svmopt.driver.checking import deadline_after
+from svmopt.driver.methods import run_method
 from svmopt.driver.prediction import decision_values
+from svmopt.errors import SolverError
 from svmopt.kernels import Linear, Precomputed
 from svmopt.records.arrays import Array, Floats, Indices, Matrix
+from svmopt.records.certificate import Verdict
 from svmopt.records.dataset import Dataset, digest_of
 from svmopt.records.model import Model, Part
 from svmopt.records.preparation import Preparation
 from svmopt.records.problem import Problem
 from svmopt.records.result import Result
 from svmopt.records.solution import Solution
+from svmopt.solvers.protocol import Job
 
 NEGLIGIBLE_DRIFT = 1e-6
 """In units of the margin, where f is 1."""
@@ -47,6 +53,25 @@ def model_of(problem: Problem, result: Result, dataset: Dataset | None = None) -
         data_name=dataset.name if dataset else "",
         digest=digest_of(dataset.X, dataset.y, dataset.sample_weight) if dataset else "",
     )  # fmt: skip
+
+
+def with_stationary_points(problem: Problem, result: Result, time_limit: float | None) -> Result:
+    """Gives each part whose kernel is not PSD the unproven point where LIBSVM stops."""
+    deadline = deadline_after(time_limit) - result.seconds
+
+    def filled(pair: Problem, part: Result) -> Result:
+        if part.certificate.verdict != Verdict.NOT_PSD or pair.hard:
+            return part
+        job = Job(pair.binary, part.formulation, 1.0, deadline)
+        with suppress(SolverError), closing(run_method("libsvm", job)) as candidates:  # type: ignore[type-var]
+            if solution := next(candidates).solution:
+                return replace(part, solution=solution.spread(pair.binary.rows, len(pair.y)))
+        return part
+
+    if not result.parts:
+        return filled(problem, result)
+    pairs = zip(problem.split(), result.parts, strict=True)
+    return replace(result, parts=tuple(filled(pair, part) for (_, pair), part in pairs))
 
 
 def _support(solution: Solution) -> Indices:
