@@ -151,6 +151,8 @@ class _Search:
                     break
                 job.start = self.solution or job.start
             request.deadline = job.deadline
+            if self.solution and self.claim != "optimal" and self._verdict() == Verdict.UNDECIDED:
+                self.certificate, self.margins = self._judged(self.solution, quickly=False)
             status = self._status()
         certificate = self._explained(status)
         solution = self.solution and self._as_formulated(self.solution)
@@ -185,10 +187,9 @@ class _Search:
         if solution is not None and binary.hard and candidate.claim == "infeasible":
             certificate, solution = checking.by_ray(binary, solution, self.length), None
         elif solution is not None:
-            deadline = 0.0 if job.interrupted else job.deadline
-            certificate, margins = checking.judged(
-                binary, solution, job.gap, deadline, self.length, sharp=False
-            )
+            # A candidate that its own method doubts is not worth costly arithmetic just yet.
+            doubted = self.request.solver == "auto" and candidate.claim != "optimal"
+            certificate, margins = self._judged(solution, quickly=doubted)
         known = certificate or Certificate(Verdict.UNDECIDED, 0.0, math.inf)
         seconds = time.perf_counter() - job.began
         self.attempts.append(
@@ -200,13 +201,20 @@ class _Search:
             self.solution, self.certificate, self.margins = solution, certificate, margins
             self.claim = candidate.claim
 
+    def _judged(self, solution: Solution, *, quickly: bool) -> tuple[Certificate, Floats | None]:
+        job = self.job
+        deadline = 0.0 if quickly or job.interrupted else job.deadline
+        return checking.judged(self.binary, solution, job.gap, deadline, self.length, sharp=False)
+
     def _held_back_by_delta(self, method: str) -> bool:
         """More digits cannot narrow bounds that must hold for other matrices too."""
         return bool(self.job.delta) and method in ("exact", "multi-precision")
 
+    def _verdict(self) -> Verdict | None:
+        return self.certificate and self.certificate.verdict
+
     def _finished(self) -> bool:
-        good = (Verdict.OPTIMAL, Verdict.INFEASIBLE)
-        return self.certificate is not None and self.certificate.verdict in good
+        return self._verdict() in (Verdict.OPTIMAL, Verdict.INFEASIBLE)
 
     def _status(self) -> str:
         if self.job.interrupted:

@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
-from scipy import sparse
 
-from svmopt.kernels import Linear, Precomputed
 from svmopt.proofs import conditions
 from svmopt.proofs.convexity import convexity, mercer_check
 from svmopt.proofs.float_level import FloatLevel
@@ -45,11 +43,12 @@ def certify(
     judge = _Judge(problem, solution, mercer, gap, sharp)
     with np.errstate(all="ignore"):
         judge.attempt(FloatLevel(problem.points), problem, np.arange(len(problem)))
-        # An exact solution on a small problem gets bounds as sharp as its digits deserve.
-        if not judge.settled or (solution.exact and _seconds(problem) < 0.2):
+        limit = MAX_EXACT_SECONDS if deadline == math.inf else math.inf
+        # A small problem's exact solution gets bounds as sharp as its digits deserve.
+        if not judge.settled or solution.exact:
             rows = judge.rows_that_matter()
             part = problem.take(rows)
-            for level in _higher_levels(part, deadline):
+            for level in _higher_levels(part, deadline, 0.2 if judge.settled else limit):
                 if not judge.attempt(level, part, rows) or judge.settled:
                     break
     return judge.certificate, judge.margins
@@ -63,25 +62,14 @@ def without_convexity(mercer: MercerResult) -> Certificate:
     )  # fmt: skip
 
 
-def _seconds(problem: BinaryProblem) -> float:
-    """A rough cost of the first higher level."""
-    X, count = problem.X, len(problem)
-    entries = X.nnz if sparse.issparse(X) else X.size
-    seconds = 1e-6 * entries + 5e-5 * count
-    if not isinstance(problem.kernel, Linear | Precomputed):
-        seconds += count * count * (1.5e-6 + 1e-8 * entries / count)
-    return float(seconds)
+def _higher_levels(problem: BinaryProblem, deadline: float, limit: float) -> Iterator[Level]:
+    """Ever finer levels, while each is expected to take under `limit` or to meet the deadline."""
+    if time.perf_counter() >= deadline:
+        return
+    from svmopt.proofs.exact_level import ExactLevel, estimated_seconds, is_rational
 
-
-def _higher_levels(problem: BinaryProblem, deadline: float) -> Iterator[Level]:
-    from svmopt.proofs.exact_level import ExactLevel, is_rational
-
-    seconds = _seconds(problem)
-    bits = 128
-    while bits <= MAX_BITS:
-        budget = deadline - time.perf_counter() if deadline < math.inf else MAX_EXACT_SECONDS
-        if seconds > 3 * budget or seconds > budget == MAX_EXACT_SECONDS:
-            return
+    seconds, bits = estimated_seconds(problem.points), 128
+    while bits <= MAX_BITS and seconds <= min(limit, 3 * (deadline - time.perf_counter())):
         yield ExactLevel(problem.points, bits, deadline)
         if is_rational(problem.points):
             return

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, fmpq, fmpz_mat
+from flint import arb, arb_mat, fmpq, fmpz_mat, fmpz_mpoly_ctx
 from scipy import sparse
 
 from svmopt.kernels import RBF, Linear, Polynomial, Precomputed, Sigmoid
@@ -21,6 +21,25 @@ _BLOCK_ENTRIES = 50_000
 
 def is_rational(points: Points) -> bool:
     return not isinstance(points.kernel, RBF | Sigmoid)
+
+
+def has_few_monomials(points: Points) -> bool:
+    kernel = points.kernel
+    if not isinstance(kernel, Polynomial):
+        return False
+    return math.comb(points.X.shape[1] + kernel.degree, kernel.degree) < min(len(points), 5000)
+
+
+def estimated_seconds(points: Points) -> float:
+    """A rough cost of judging a candidate on these rows at the first higher level."""
+    X, count, kernel = points.X, len(points), points.kernel
+    entries = X.nnz if sparse.issparse(X) else X.size
+    seconds = 1e-6 * entries + 5e-5 * count
+    if isinstance(kernel, Polynomial) and has_few_monomials(points):
+        seconds += 1e-6 * count * math.comb(X.shape[1] + kernel.degree, kernel.degree)
+    elif not isinstance(kernel, Linear | Precomputed):
+        seconds += count * count * (1.5e-6 + 1e-8 * entries / count)
+    return float(seconds)
 
 
 class ExactLevel:
@@ -49,46 +68,57 @@ class ExactLevel:
         if isinstance(kernel, Linear):
             return self._product(self.points.X[rows], self.weights(support, beta))
         numerators, denominator = _over_one_denominator(beta.lo)
-        dots, sums = _Dots(self.points.X, support, distances=isinstance(kernel, RBF)), []
-        for chunk in np.array_split(
-            rows, min(len(rows), 1 + len(rows) * len(support) // _BLOCK_ENTRIES)
-        ):
-            self._mind_the_time()
-            products, unit = dots.block(chunk)
-            if isinstance(kernel, Polynomial):
-                K, scale = _polynomial(kernel, products, unit)
-                sums += [(value * scale,) * 2 for value in K @ numerators]
-                continue
-            with working_precision(self.bits):
-                slope = arb(float(kernel.gamma)) * arb(unit)
-                if isinstance(kernel, RBF):
-                    entries = list(map(arb.exp, (arb_mat(products) * -slope).entries()))
-                else:
-                    entries = [
-                        (s + kernel.coef0).tanh() for s in (arb_mat(products) * slope).entries()
-                    ]
-                balls = arb_mat(len(chunk), len(support), entries) * arb_mat(
-                    [[n] for n in numerators]
-                )
-                floor = int(max(map(abs, numerators))).bit_length() - 4 * self.bits - 1200
-                sums += [_ends(ball, floor) for ball in balls.entries()]
+        if has_few_monomials(self.points):
+            sums = self._by_monomials(support, numerators, rows)
+        else:
+            dots, sums = _Dots(self.points.X, support, distances=isinstance(kernel, RBF)), []
+            step = max(1, _BLOCK_ENTRIES // len(support))
+            for first in range(0, len(rows), step):
+                self._mind_the_time()
+                sums += self._block_sums(*dots.block(rows[first : first + step]), numerators)
         lo, hi = np.array(sums, dtype=object).T
         return Intervals(lo / fmpq(denominator), hi / fmpq(denominator))
+
+    def _block_sums(self, products: Any, unit: Any, beta: Array) -> list[tuple[Any, Any]]:
+        kernel = self.points.kernel
+        if isinstance(kernel, Polynomial):
+            K, scale = _polynomial(kernel, products, unit)
+            return [(value * scale,) * 2 for value in K @ beta]
+        assert isinstance(kernel, RBF | Sigmoid)
+        with working_precision(self.bits):
+            scaled = arb_mat(products) * (arb(float(kernel.gamma)) * arb(unit))
+            if isinstance(kernel, RBF):
+                entries = list(map(arb.exp, (-scaled).entries()))
+            else:
+                entries = [(value + kernel.coef0).tanh() for value in scaled.entries()]
+            balls = arb_mat(products.nrows(), len(beta), entries) * arb_mat([[b] for b in beta])
+            floor = int(max(map(abs, beta))).bit_length() - 4 * self.bits - 1200
+            return [_ends(ball, floor) for ball in balls.entries()]
+
+    def _by_monomials(self, support: Indices, beta: Array, rows: Indices) -> list[tuple[Any, Any]]:
+        """Multiplies the model out as one polynomial in x, and evaluates that on each row."""
+        kernel = self.points.kernel
+        assert isinstance(kernel, Polynomial)
+        X, unit = as_integers(dense(self.points.X))
+        slope, constant, scale = _integer_form(kernel, unit * unit)
+        ring = fmpz_mpoly_ctx.get(("x", X.shape[1]), "lex")
+        model, symbols = ring.constant(0), ring.gens()
+        for z, coefficient in zip(X[support], beta, strict=True):
+            self._mind_the_time()
+            base = sum((slope * a) * x for a, x in zip(z, symbols, strict=True)) + constant
+            model += base**kernel.degree * coefficient
+        return [(model(*x) * scale,) * 2 for x in X[rows]]
 
     def _product(self, X: Matrix, vector: Intervals) -> Intervals:
         numerators, denominator = _over_one_denominator(vector.lo)
         X, sums = sparse.csr_array(X), []
-        for first in range(
-            0, X.shape[0], step := max(1, _BLOCK_ENTRIES * X.shape[0] // (X.nnz + 1))
-        ):
+        step = max(1, _BLOCK_ENTRIES * X.shape[0] // (X.nnz + 1))
+        for first in range(0, X.shape[0], step):
             self._mind_the_time()
             part = X[first : first + step]
             integers, unit = as_integers(part.data)
-            running = np.append(
-                np.array([0], dtype=object), integers * numerators[part.indices]
-            ).cumsum()
-            scale = unit / denominator
-            sums += [scale * value for value in np.diff(running[part.indptr])]
+            totals = _row_sums(integers * numerators[part.indices], part.indptr)
+            sums += [unit / denominator * value for value in totals]
         return Intervals.of(np.array(sums, dtype=object))
 
     def _mind_the_time(self) -> None:
@@ -130,8 +160,7 @@ class _Dots:
             self.fixed = self._right(self.integers[support])
         else:
             self.integers, unit = as_integers(X.data)
-            running = np.append(np.array([0], dtype=object), self.integers**2).cumsum()
-            self.norms, self.fixed = np.diff(running[X.indptr]), None
+            self.norms, self.fixed = _row_sums(self.integers**2, X.indptr), None
             self.places = sparse.csr_array((np.arange(X.nnz) + 1, X.indices, X.indptr), X.shape)
             self.integers = np.append(np.array([0], dtype=object), self.integers)
         self.unit = unit * unit
@@ -154,12 +183,22 @@ class _Dots:
         return fmpz_mat(Z.T.tolist())
 
 
-def _polynomial(kernel: Polynomial, products: Any, unit: Any) -> tuple[Array, Any]:
+def _row_sums(terms: Array, starts: Array) -> Array:
+    return np.diff(np.append(np.array([0], dtype=object), terms).cumsum()[starts])
+
+
+def _integer_form(kernel: Polynomial, unit: Any) -> tuple[int, int, Any]:
+    """a, c and s with K = s (a n + c)^degree, for an inner product of n units."""
     terms = np.array([rational(float(kernel.gamma)) * unit, rational(kernel.coef0)], dtype=object)
     (slope, constant), denominator = _over_one_denominator(terms)
+    return slope, constant, fmpq(1, denominator) ** kernel.degree
+
+
+def _polynomial(kernel: Polynomial, products: Any, unit: Any) -> tuple[Array, Any]:
+    slope, constant, scale = _integer_form(kernel, unit)
     dots = np.array(list(map(int, products.entries())), dtype=object)
     K = (dots * slope + constant) ** kernel.degree
-    return K.reshape(products.nrows(), products.ncols()), fmpq(1, denominator) ** kernel.degree
+    return K.reshape(products.nrows(), products.ncols()), scale
 
 
 def _over_one_denominator(values: Array) -> tuple[Array, int]:

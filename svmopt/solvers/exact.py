@@ -10,13 +10,18 @@ from scipy import sparse
 
 from svmopt.errors import SolverError, UnsuitableError
 from svmopt.kernels import RBF, Linear, Polynomial, Precomputed, Sigmoid
+from svmopt.records.arrays import Array, Floats
+from svmopt.records.points import Points
 from svmopt.records.solution import ExactValues, Solution, nearest_float
 from svmopt.solvers.active_set import ActiveSet, PrecisionError
 from svmopt.solvers.dual import Dual
 from svmopt.solvers.exact_kernel import LinearColumns, columns_of, used_columns
+from svmopt.solvers.feature_map import as_linear, monomials
 from svmopt.solvers.fields import Field, FlintMatrix, Midpoints, Rationals
-from svmopt.solvers.protocol import Candidate, Job
+from svmopt.solvers.interior_point import interior_point
+from svmopt.solvers.protocol import Candidate, Job, Solver
 from svmopt.solvers.rational_qp import ZERO, intercepts, is_unique, svm_dual
+from svmopt.solvers.smo import smo
 
 FIRST_BITS, MAX_BITS = 192, 8192
 MAX_ENTRIES = 6_000_000
@@ -30,34 +35,67 @@ class _TimeUpError(Exception):
 
 def exact(job: Job) -> Iterator[Candidate]:
     """Fractions for a rational kernel; otherwise ever more digits."""
-    from svmopt.solvers.smo import smo
-
-    _require_size(job, 0)
-    try:
-        job.start = next(smo(job)).solution
-    except SolverError:
-        job.start = None
-    yield from _Refinement(job, describe=True).candidates()
+    _require_size(job.problem.points, 0)
+    job.start = _by_features(job) or _first_answer(smo, job)
+    yield from _Refinement(job, job.start, describe=True).candidates()
 
 
 def multi_precision(job: Job) -> Iterator[Candidate]:
     """Only as many digits as the proof needs."""
-    yield from _Refinement(job, describe=False).candidates()
+    _require_size(job.problem.points, 0)
+    yield from _Refinement(job, _by_features(job) or job.start, describe=False).candidates()
 
 
-def _require_size(job: Job, support: int) -> None:
-    points = job.problem.points
+def _by_features(job: Job) -> Solution | None:
+    """A start that keeps twice the digits, since K has the square of the features' condition."""
+    if len(job.problem) < 50 or (linear := as_linear(job.problem)) is None:
+        return None
+    solution = _first_answer(interior_point, replace(job, problem=linear, gap=1e-9), "optimal")
+    return solution and Solution(solution.alpha, solution.intercept)
+
+
+def _first_answer(solver: Solver, job: Job, claim: str | None = None) -> Solution | None:
+    try:
+        candidate = next(solver(job))
+    except SolverError:
+        return None
+    return candidate.solution if claim in (None, candidate.claim) else None
+
+
+def _require_size(points: Points, support: int) -> None:
     width = 0 if isinstance(points.kernel, Precomputed) else len(used_columns(points))
-    entries = len(points) * max(width, 0 if isinstance(points.kernel, Linear) else support)
-    if entries > MAX_ENTRIES:
+    terms = monomials(points)
+    columns = 0 if isinstance(points.kernel, Linear) else len(terms) if terms else support
+    if (entries := len(points) * max(width, columns)) > MAX_ENTRIES:
         raise UnsuitableError(
             f"exact arithmetic would need {entries:,} entries of X or K, above its limit of "
             f"{MAX_ENTRIES:,}"
         )
 
 
+def _starting_multipliers(dual: Dual, start: Solution | None) -> tuple[Floats, Array]:
+    """The merged multipliers, and which of them are at their upper bound."""
+    alpha = np.zeros(len(dual))
+    if start is not None and start.alpha is not None:
+        alpha = np.minimum(np.bincount(dual.group, np.maximum(start.alpha, 0)), 1e308)
+    alpha[alpha < 1e-13 * alpha.max()] = 0
+    at_cap = alpha >= dual.cap * (1 - 1e-13)
+    inside = np.flatnonzero((alpha > 0) & ~at_cap)
+    if len(inside) > MAX_FREE:
+        # With few features the free set is small, and so many are an unfinished answer's.
+        few = monomials(dual.points) or (dual.linear and dual.points.X.shape[1] < MAX_FREE)
+        if dual.problem.squared or not few:
+            raise UnsuitableError(
+                f"{len(inside):,} free support vectors are above exact arithmetic's limit of "
+                f"{MAX_FREE:,}"
+            )
+        alpha[inside] = 0
+    _require_size(dual.points, np.count_nonzero(alpha))
+    return alpha, at_cap
+
+
 class _Refinement:
-    def __init__(self, job: Job, *, describe: bool) -> None:
+    def __init__(self, job: Job, start: Solution | None, *, describe: bool) -> None:
         self.job, self.describe, self.dual = job, describe, Dual(job.problem)
         problem, dual = job.problem, self.dual
         self.weight = [Fraction(value) for value in problem.weight.tolist()]
@@ -72,20 +110,9 @@ class _Refinement:
             Fraction(problem.intercept_scaling) ** 2 * (problem.intercept == "penalized"),
             balanced=dual.balanced,
         )  # fmt: skip
-        alpha = np.zeros(len(dual))
-        if job.start is not None and job.start.alpha is not None:
-            alpha = np.bincount(dual.group, np.maximum(job.start.alpha, 0))
-        alpha[alpha < 1e-13 * alpha.max()] = 0
-        at_cap = alpha >= dual.cap * (1 - 1e-13)
-        if (inside := int(((alpha > 0) & ~at_cap).sum())) > MAX_FREE:
-            raise UnsuitableError(
-                f"{inside:,} free support vectors are above exact arithmetic's limit of {MAX_FREE:,}"
-            )
-        _require_size(job, np.count_nonzero(alpha))
-        start = zip(self.qp.c, self.caps, at_cap, alpha.tolist(), strict=True)
-        self.beta = [
-            y * (cap if cap and bound else Fraction(min(a, 1e308))) for y, cap, bound, a in start
-        ]
+        alpha, at_cap = _starting_multipliers(dual, start)
+        rows = zip(self.qp.c, self.caps, at_cap, alpha.tolist(), strict=True)
+        self.beta = [y * (cap if cap and bound else Fraction(a)) for y, cap, bound, a in rows]
         self.free: list[int] = []
 
     def candidates(self) -> Iterator[Candidate]:
@@ -212,7 +239,7 @@ class _Refinement:
         )
 
     def _weights(self, state: ActiveSet) -> tuple[Fraction, ...] | None:
-        if not isinstance(state.K, LinearColumns):
+        if not (self.dual.linear and isinstance(state.K, LinearColumns)):
             return None
         w = np.full(self.dual.points.X.shape[1], ZERO)
         if support := {j: x for j, x in enumerate(state.beta) if x != 0}:

@@ -1,5 +1,6 @@
 """Entries of K and products with K for the exact solver, in rationals or at any precision."""
 
+import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -11,6 +12,7 @@ from scipy import sparse
 from svmopt.kernels import RBF, Linear, Polynomial, Precomputed, Sigmoid
 from svmopt.records.arrays import dense
 from svmopt.records.points import Points
+from svmopt.solvers.feature_map import monomials
 from svmopt.solvers.fields import Field, FlintMatrix, Midpoints, Number
 
 
@@ -44,21 +46,27 @@ class Columns:
 
 
 class LinearColumns(Columns):
-    """Goes through w, so that no column of K is ever stored."""
+    """K = X diag(c) X'. It goes through w, so that no column of K is ever stored."""
 
-    def __init__(self, field: Field, X: FlintMatrix) -> None:
-        self.field, self.X, self.count = field, X, X.nrows()
+    def __init__(self, field: Field, X: FlintMatrix, c: Sequence[Number] | None = None) -> None:
+        self.field, self.X, self.c, self.count = field, X, c, X.nrows()
 
     def block(self, rows: Sequence[int]) -> FlintMatrix:
         chosen = self._rows(rows)
-        return self.field.tidy(chosen * chosen.transpose())
+        return self.field.tidy(chosen * self._scaled(chosen.transpose()))
 
     def weights(self, coefficients: dict[int, Number]) -> FlintMatrix:
         row = self.field.matrix(1, len(coefficients), list(coefficients.values()))
-        return self.field.tidy((row * self._rows(list(coefficients))).transpose())
+        return self._scaled((row * self._rows(list(coefficients))).transpose())
 
     def times(self, coefficients: dict[int, Number], mind: Callable[[], None]) -> FlintMatrix:
         return self.field.tidy(self.X * self.weights(coefficients))
+
+    def _scaled(self, M: FlintMatrix) -> FlintMatrix:
+        if self.c is not None:
+            pairs = zip(self.c, M.tolist(), strict=True)
+            M = self.field.matrix([[c * value for value in line] for c, line in pairs])
+        return self.field.tidy(M)
 
     def _rows(self, rows: Sequence[int]) -> FlintMatrix:
         X, width = self.X, self.X.ncols()
@@ -76,6 +84,12 @@ def columns_of(points: Points, field: Field) -> Columns:
     convert = arb if isinstance(field, Midpoints) else lambda x: fmpq(*x.as_integer_ratio())
     if isinstance(kernel, Precomputed):
         return Columns(field, lambda j: list(map(convert, points.X[j].tolist())), count)
+    if terms := monomials(points):
+        one = field.number(1)
+        table = [list(map(convert, row)) for row in dense(points.X).tolist()]
+        mapped = [[math.prod((x[k] for k in m), start=one) for _, m in terms] for x in table]
+        coefficients = [field.number(c) for c, _ in terms]
+        return LinearColumns(field, field.tidy(field.matrix(mapped)), coefficients)
     values = dense(points.X[:, used_columns(points)])
     width = values.shape[1]
     X = field.matrix(count, width, list(map(convert, values.ravel().tolist())))

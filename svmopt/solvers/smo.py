@@ -37,6 +37,8 @@ def smo(job: Job) -> Iterator[Candidate]:
                 search.distrust()
             claim = search.run(0.8 * job.gap / 8**attempt)
             gradient = search.gradient
+            if claim == "optimal" and search.is_lost_in_rounding():
+                claim = "inaccurate"
             solution = search.dual.solution(gradient.beta, gradient.decision_values())
         yield Candidate(solution, claim)
         if claim != "optimal":
@@ -132,6 +134,13 @@ class Decomposition:
             rounds += 1
             if not self._improve(found, goal * value / found.gap if found.gap else 1.0, noise):
                 return "time_limit" if job.expired() else "stalled"
+
+    def is_lost_in_rounding(self) -> bool:
+        """Whether float64's errors in the margins alone would cost far more than the gap."""
+        dual, beta = self.dual, self.gradient.beta
+        free = (beta > dual.lo) & (beta < dual.hi)
+        rate = np.abs(beta).sum() if dual.problem.hard else np.abs(beta[free]).sum()
+        return bool(self._noise() * rate > 30 * self.job.gap * self.gradient.value)
 
     def _noise(self) -> float:
         """About the rounding error of v in float64."""
