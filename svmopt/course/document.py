@@ -96,7 +96,8 @@ def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def in_text(value: Any, *, remark: bool = True) -> str:
     """A number or a vector for a sentence: in fractions, or rounded if those are too long."""
     if isinstance(value, sympy.MatrixBase):
-        text = f"({', '.join(in_text(entry, remark=False) for entry in value)})"
+        text = ", ".join(in_text(entry, remark=False) for entry in value)
+        text = f"({text})" if len(value) > 1 else text
     else:
         text = literal(value).replace(" * 10**", "e")
     return f"{text} (rounded)" if remark and not is_short(value) else text

@@ -1,6 +1,7 @@
 """Writes checked steps as HTML, Markdown and LaTeX."""
 
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -74,22 +75,33 @@ def _prose(text: str, words: Callable[[str], str], math: Callable[[str], str]) -
     return "".join((math if at % 2 else words)(part) for at, part in enumerate(text.split("$")))
 
 
+def _html_prose(text: str) -> Markup:
+    """A browser would break a line between a formula and its punctuation."""
+    glued = r"<math>(?:(?!</math>).)*</math>[,.;:)]"
+    return Markup(re.sub(glued, r'<span class="tight">\g<0></span>', _prose(text, escape, mathml)))
+
+
 def html(content: Content, drawings: dict[str, Drawing], *, fragment: bool = False) -> str:
     return pages.render(
         "course.html.jinja", package="svmopt.course", fragment=fragment, content=content,
         drawings=drawings, mathml=mathml, picture_of=_picture, rounded=ROUNDED, closing=FOOTER,
-        prose=lambda text: Markup(_prose(text, escape, mathml)),
+        prose=_html_prose,
         is_grid=lambda block: isinstance(block, Grid),
         LEFT=slider.LEFT, TOP=slider.TOP, SIDE=slider.SIDE,
     )  # fmt: skip
 
 
 def _markdown_prose(text: str) -> str:
-    return _prose(text, lambda words: words.replace("*", r"\*"), "${}$".format)
+    return _prose(text, lambda words: words.replace("_", r"\_"), _markdown_math)
+
+
+def _markdown_math(source: str) -> str:
+    """Two stars on one line would be read as emphasis."""
+    return "$" + source.replace("*", r"{\ast}") + "$"
 
 
 def _markdown_cell(cell: Cell) -> str:
-    return f"${cell.text}$" if cell.is_math else escaping.markdown(cell.text)
+    return _markdown_math(cell.text) if cell.is_math else escaping.markdown(cell.text)
 
 
 def _markdown_block(block: list[Row] | Grid) -> Iterator[str]:
@@ -131,6 +143,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \setlength{\emergencystretch}{3em}
+\setlength{\medmuskip}{4mu}
 \newsavebox{\content}
 % Shrinks what is too wide for the page.
 \newcommand{\fitted}[1]{\sbox{\content}{#1}%
@@ -198,7 +211,7 @@ def latex(content: Content) -> str:
             parts.append(rf"\subsection{{{outcome.number}\quad {_latex_words(outcome.statement)}}}")
             parts.append(_latex_prose(outcome.step.explanation))
             parts += [part for block in outcome.blocks for part in _latex_block(block)]
-            parts.append(rf"{{\small\itshape {plain(_check_line(outcome))}\par}}")
+            parts.append(rf"\nopagebreak{{\small\itshape {plain(_check_line(outcome))}\par}}")
             if picture := _picture(outcome):
                 caption = rf"\textbf{{{picture.title}.}} {_latex_prose(picture.caption)}"
                 parts.append(rf"\drawing{{figures/{picture.name}.pdf}}{{{caption}}}")

@@ -36,7 +36,8 @@ def test_worked_examples_come_out_in_their_fractions(case, convention):
     b = -exact.intercept if convention == "minus" else exact.intercept
     assert any(line.replace(",", "").split()[:2] == ["b", str(b)] for line in text.splitlines())
     assert exact.unique == ("multipliers are not unique" not in text) == bool(case["alpha"])
-    assert exact.alpha == fractions(case["alpha"]) if case["alpha"] else not exact.unique
+
+    assert not exact.unique or exact.alpha == fractions(case["alpha"])
     for vertex in case.get("alpha_vertices", [case["alpha"]]):
         assert f"({', '.join(vertex)})" in text
 

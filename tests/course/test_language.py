@@ -29,6 +29,7 @@ SYMBOLS = {"a": real("a"), "c": real("c"), "t": positive("t")}
         ("(a * b)**2", "( a b )^{2}"),
         ("sum(a[i] + 1, i) * c", r"\left( \sum_{i} ( a_{i} + 1 ) \right) c"),
         ("y * (u @ v)", r"y ( u \cdot v )"),
+        ("vec((a + b) / 2, 1 / 2, 0, 0)", r"(\frac{a + b}{2}, \ 1/2, \ 0, \ 0)"),
         ("(y * u) @ v", r"y u \cdot v"),
         ("alpha_new[q] := 0", r"\alpha_{q}^{\mathrm{new}} := 0"),
         ("a > 0 => c != 1", r"a > 0 \quad\Rightarrow\quad c \ne 1"),

@@ -2,6 +2,7 @@ import math
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -95,3 +96,12 @@ def test_every_shape_of_problem_is_drawn(problem):
     page = svmopt.derive(problem)._repr_html_()
     assert "<svg" in page
     assert not re.search(r'[ "ML](nan|inf)[ "L]', page)
+
+
+def test_the_committed_course_has_every_step(course):
+    committed = Path(__file__).parents[2] / "reports" / "course" / "course.md"
+    headings = [
+        re.findall(r"^#.*", path.read_text(encoding="utf-8"), re.MULTILINE)
+        for path in (committed, course[2])
+    ]
+    assert headings[0] == headings[1], "run: svmopt derive -o reports/course"

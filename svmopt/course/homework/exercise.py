@@ -127,7 +127,7 @@ def _typed_gamma(gamma: float, problem: Problem) -> Any:
         X = typed_matrix(dense(problem.X))
         mean = sum(X) / len(X)
         spread = X.cols * sum((entry - mean) ** 2 for entry in X) / len(X)
-        if abs(spread * sympy.Rational(gamma) - 1) < 1e-13:
+        if abs(spread * sympy.Rational(gamma) - 1) < 1e-13 and is_short(spread):
             return 1 / spread
     return as_typed(gamma)
 
@@ -146,4 +146,4 @@ def _rounded_gram(scope: Scope) -> tuple[Any, int, Any]:
 
 
 def _rounded(value: Any, places: int) -> Any:
-    return sympy.Rational(int(sympy.N(value * 10**places, places + 10)), 10**places)
+    return sympy.Rational(round(sympy.N(value * 10**places, places + 10)), 10**places)

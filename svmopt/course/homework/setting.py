@@ -38,8 +38,8 @@ def gram_step(exercise: Exercise) -> Step:
             f"abs(K[i, j] - kappa(x[i], x[j])) <= 10**-{exercise.places}",
         ]
         text += (
-            " These values are not rational. The steps below work exactly on their first "
-            f"{exercise.places} decimals, and show six digits."
+            " These values are not rational. The steps below work exactly on the matrix rounded "
+            f"to {exercise.places} decimals, and show six digits."
         )
         check = with_bounds("in ball arithmetic", lambda: [scope])
     elif exercise.kernel:

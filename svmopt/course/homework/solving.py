@@ -57,7 +57,7 @@ class Working:
         self.unique = scope["alpha_A"] == scope["alpha_B"]
         self.costs = pair_steps.costs(scope)
         scope["case"] = tuple(map(self._case, range(scope["m"])))
-        # The b that puts a row on its edge bounds b from one side for each slack KKT inequality.
+        # A row's KKT case bounds b by the value that would put the row on its edge.
         self.edges = notation.b(scope["y"] - scope["g"])
         self.below, self.above = self._bounding_rows(1), self._bounding_rows(-1)
         self.b_range = max(self.edges[self.below, :]), min(self.edges[self.above, :])
@@ -189,7 +189,8 @@ class Working:
                 "No multiplier is strictly inside its box, so the KKT cases only bound $b$. Each "
                 "row does so by the value $c_i$ that would put it on its edge. "
             ) + ("The bounds meet." if low == high else "Every $b$ between the bounds is optimal.")
-            lines = [f"c[i] := {edge.format('i')}"] + [
+            lines = [f"c[i] := {edge.format('i')}"]
+            lines += [
                 f"b_{name} := {kind}({', '.join(f'c[{row + 1}]' for row in rows)}) {equals(end)}"
                 for name, kind, rows, end in (
                     ("low", "max", self.below, low), ("high", "min", self.above, high),

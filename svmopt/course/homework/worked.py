@@ -64,10 +64,11 @@ class WorkedSolution(Derivation):
         open_ = [] if working.unique else ["The multipliers are not unique."]
         open_ += [] if low == high else ["b is not unique."]
         ending = " ".join(open_) or "The solution is unique."
+        answer = f"Primal = dual = {in_text(scope['d_star'])}. {ending}"
         if working.exercise.places:
             lower, upper = (as_fraction(value_of(tree(end), {})) for end in working.bounds())
             self.lower, self.upper = round_down(lower), round_up(upper)
-            return f"Primal = dual = {in_text(scope['d_star'])}. {ending}"
+            return answer
         intercepts = sorted(as_fraction(working.notation.b(end)) for end in (low, high))
         objective = as_fraction(scope["d_star"])
         exact = ExactValues(
@@ -80,13 +81,13 @@ class WorkedSolution(Derivation):
         )
         self.exact = Solution(exact=exact).spread(problem.binary.rows, len(problem.y)).exact
         self.lower, self.upper = round_down(objective), round_up(objective)
-        return f"Primal = dual = {in_text(scope['d_star'])}. {ending}"
+        return answer
 
 
 def _setting(problem: Problem, exercise: Exercise, notation: Notation) -> list[tuple[str, str]]:
     scope = exercise.scope
     negative, positive = (label_text(label) for label in problem.classes.tolist())
-    cost = f"soft, C = {in_text(scope['C'])}" if exercise.cost else "hard"
+    margin = f"soft margin, C = {in_text(scope['C'])}" if exercise.cost else "hard margin"
     kernel = (exercise.kernel or ":= given as a matrix").split(":= ")[1]
     for source, plain in (
         ("(u @ v)", "u.v"),
@@ -94,11 +95,12 @@ def _setting(problem: Problem, exercise: Exercise, notation: Notation) -> list[t
         ("norm(u - v)", "|u - v|"),
         ("**", "^"),
         (" * ", " "),
+        ("(- ", "(-"),
     ):
         kernel = kernel.replace(source, plain)
     facts = [
         ("Rows", f"{scope['m']}; y = +1 is class {positive}, y = -1 is class {negative}"),
-        ("Problem", f"{cost} margin" if not exercise.cost else cost.replace(",", " margin,", 1)),
+        ("Problem", margin),
         ("Kernel", kernel),
         ("Convention", f"f = w.x {notation.sign} b; {notation.reminder}"),
     ]

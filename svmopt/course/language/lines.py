@@ -11,7 +11,7 @@ from svmopt.course.language.signs import CheckError
 from svmopt.course.language.syntax import Formula, decimal, literal, name_of, parse, tree
 from svmopt.course.language.typesetting import Pieces, in_line, latex, typeset
 
-LONGEST_CELL = 10
+LONGEST_CELL = 12
 
 
 class Row(NamedTuple):

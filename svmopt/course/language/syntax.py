@@ -21,7 +21,7 @@ import sympy
 INDEX_LIMITS = {"i": "m", "j": "m", "k": "n"}
 BINDERS = ("sum", "least", "greatest")
 DIGITS = 6
-LONGEST_FRACTION = 30
+LONGEST_FRACTION = 40
 """In characters. A longer one teaches nothing, and is shown as a decimal."""
 
 

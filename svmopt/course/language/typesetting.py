@@ -23,6 +23,8 @@ _PREFIXES = {
     "sum": r"\sum", "least": r"\min", "greatest": r"\max", "inf": r"\inf", "sup": r"\sup",
     "argmin": r"\mathrm{arg} \min", "argmax": r"\mathrm{arg} \max", "grad": r"\nabla",
 }  # fmt: skip
+_SHORT = 12
+"""A left side of fewer characters keeps the start of the right side on its line."""
 _OPEN_ENDED = (*_PREFIXES, "series", "diff")
 
 
@@ -32,8 +34,13 @@ def typeset(formula: Formula) -> Pieces:
         pieces = _joined([[latex(formula.target)]], ":=", pieces)
     if formula.premise:
         premise = [[flat(broken(formula.premise))]]
-        pieces = _joined(premise, r"\quad\Rightarrow\quad", [[flat(pieces)]])
-    return pieces
+        return _joined(premise, r"\quad\Rightarrow\quad", [_one_group(pieces)])
+    short_start = len(pieces) > 1 and len(pieces[0]) == 1 and len(pieces[0][0]) < _SHORT
+    return [_one_group(pieces[:2]), *pieces[2:]] if short_start else pieces
+
+
+def _one_group(pieces: Pieces) -> list[str]:
+    return [piece for group in pieces for piece in group]
 
 
 def broken(node: ast.expr) -> Pieces:
@@ -48,14 +55,14 @@ def broken(node: ast.expr) -> Pieces:
         return pieces
     (_, first), *others = terms(node)
     if not others and name_of(node) == "vec" and isinstance(node, ast.Call) and len(node.args) > 3:
-        listed = [latex(entry) for entry in node.args]
+        listed = [in_line(entry) for entry in node.args]
         return [[f"({listed[0]},", *(rf"\ {e}," for e in listed[1:-1]), rf"\ {listed[-1]})"]]
     signed = (f"{{}}{'+' if sign > 0 else '-'} {_factor(term, dot=True)}" for sign, term in others)
     return [[latex(first), *signed]]
 
 
 def flat(pieces: Pieces) -> str:
-    return " ".join(piece.removeprefix("{}") for group in pieces for piece in group)
+    return " ".join(piece.removeprefix("{}") for piece in _one_group(pieces))
 
 
 def _joined(left: Pieces, relation: str, right: Pieces) -> Pieces:
@@ -131,6 +138,8 @@ def _product(left: ast.expr, right: ast.expr, *, inner: bool) -> str:
         first = _fenced(first)
     if inner:
         return rf"{first} \cdot {second}"
+    if second.startswith(r"\mathrm"):
+        return rf"{first} \thinspace {second}"
     numeric = second.removeprefix(r"\frac{")[0].isdigit()
     return rf"{first} \times {second}" if numeric else f"{first} {second}"
 
@@ -176,8 +185,9 @@ def _call(name: str, arguments: list[ast.expr]) -> str:
 
 def in_line(entry: ast.expr) -> str:
     """A number or vector in a table or a matrix, with slashes so that the rows stay low."""
-    if isinstance(entry, ast.BinOp) and isinstance(entry.op, ast.Div):
-        return f"{latex(entry.left)}/{latex(entry.right)}"
+    match entry:
+        case ast.BinOp(top, ast.Div(), ast.Constant() as bottom) if len(terms(top)) == 1:
+            return f"{latex(top)}/{latex(bottom)}"
     if isinstance(entry, ast.Call) and name_of(entry) == "vec":
         return _listed([in_line(part) for part in entry.args])
     return latex(entry)
