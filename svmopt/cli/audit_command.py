@@ -1,0 +1,128 @@
+"""`svmopt audit`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from svmopt.cli import options, output
+from svmopt.cli.options import Data, DataOptions, Gap, Json, ProblemOptions, TimeLimit
+from svmopt.errors import InputError
+from svmopt.io.files import require_writable
+
+if TYPE_CHECKING:
+    from svmopt.auditing.outcome import Audit
+    from svmopt.records.dataset import Dataset
+
+MODEL_HELP = (
+    "A LIBSVM, LIBLINEAR or svmopt model file, or JSON or .npz with alpha and/or w and intercept."
+)
+
+
+def command(
+    source: Data,
+    model_path: Annotated[Path, Argument(metavar="MODEL", help=MODEL_HELP, show_default=False)],
+    setting: ProblemOptions,
+    data: DataOptions,
+    class_weight: Annotated[
+        list[str] | None,
+        Option(
+            "--class-weight",
+            metavar="LABEL=NUMBER",
+            help="A class's multiple of C, as LIBSVM's -w; may be repeated.",
+        ),
+    ] = None,
+    gap: Gap = 1e-2,
+    time_limit: TimeLimit = None,
+    folder: Annotated[
+        Path | None, Option("-o", "--output", metavar="DIR", help="Also write audit.html there.")
+    ] = None,
+    as_json: Json = False,
+) -> int:
+    """Measure how far any tool's model is from the optimum.
+
+    DATA is the training data. The options state what the model file does not record: C for
+    LIBSVM and LIBLINEAR, and the whole problem for JSON and .npz.
+    """
+    from svmopt.auditing.auditor import audit
+    from svmopt.io.foreign.detection import read_any_model
+
+    if folder:
+        require_writable(folder, folder=True)
+    settings = _given(setting)
+    settings["class_weight"] = _class_weights(class_weight)
+    model = read_any_model(model_path)
+    dataset = _training_data(source, model, data, setting)
+    result = audit(
+        model, dataset.X, dataset.y, dataset.sample_weight, gap, time_limit=time_limit, **settings
+    )
+    if as_json:
+        output.print_json(_fields(result) | options.data_fields(dataset))
+    else:
+        print(result)
+    if folder:
+        output.notice(f"Wrote {result.save(folder)}.")
+    return output.exit_status(result.certificate.verdict)
+
+
+def _given(setting: ProblemOptions) -> dict[str, Any]:
+    """The options that differ from their defaults; the model's own record settles the others."""
+    default = ProblemOptions()
+    given = {
+        name: value for name, value in vars(setting).items() if value != getattr(default, name)
+    }
+    if given.keys() & {"C", "hard_margin"}:
+        given["C"] = setting.cost()
+    if given.keys() & {"gamma", "degree", "coef0"}:
+        given["kernel"] = setting.named_kernel()
+    if "loss" in given:
+        given["loss"] = setting.loss.replace("-", "_")
+    return {k: v for k, v in given.items() if k not in ("hard_margin", "gamma", "degree", "coef0")}
+
+
+def _class_weights(entries: list[str] | None) -> dict[str, float] | None:
+    weights = {}
+    for entry in entries or ():
+        label, equals, number = entry.rpartition("=")
+        try:
+            weights[label] = float(number if equals else "")
+        except ValueError:
+            raise InputError(f"--class-weight takes LABEL=NUMBER, not {entry!r}") from None
+    return weights or None
+
+
+def _training_data(
+    source: str, model: object, data: DataOptions, setting: ProblemOptions
+) -> "Dataset":
+    from svmopt.io.foreign.headers import ModelText
+    from svmopt.records.model import Model
+
+    if not isinstance(model, Model):
+        recorded = isinstance(model, ModelText) and model.header.get("kernel_type")
+        precomputed = setting.precomputed or recorded == ["precomputed"]
+        return options.load_data(source, data, precomputed=precomputed)
+    if data.scale not in ("none", model.preparation.scale):
+        raise InputError(
+            f"the model records its own scale ({model.preparation.scale}); leave out --scale"
+        )
+    precomputed = model.support_vectors is None
+    dataset = options.load_like(source, model.preparation, data, precomputed=precomputed)
+    if dataset.y is None:
+        raise InputError(f"{source} has no labels; an audit needs the training data")
+    return dataset
+
+
+def _fields(result: "Audit") -> dict[str, Any]:
+    return output.certificate_fields(result.certificate) | {
+        "model": result.model,
+        "objective": (result.certificate.objective_lower, result.certificate.upper),
+        "optimum": result.optimum,
+        "excess": result.excess,
+        "changed_predictions": result.changed_predictions,
+        "findings": [vars(finding) for finding in result.findings],
+        "notes": result.notes,
+        "parts": [
+            {"name": part.name, "C": part.C} | output.certificate_fields(part.certificate)
+            for part in result.parts
+        ],
+    }

@@ -1,0 +1,107 @@
+"""One problem of the suite, and the file in which a failing one is saved."""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from svmopt.driver.solving import solve
+from svmopt.errors import InputError
+from svmopt.kernels import kernel_named
+from svmopt.records.arrays import Floats
+from svmopt.records.certificate import Verdict
+from svmopt.records.problem import Problem
+from svmopt.records.result import Result
+from svmopt.solvers.dense_kernel import gram_matrix
+
+FORMAT, VERSION = "svmopt-case", 1
+REFERENCE_GAP = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    purpose: str
+    problem: Problem
+    """With labels -1 and +1, a named kernel and no weights."""
+
+    def __len__(self) -> int:
+        return len(self.problem.y)
+
+    @cached_property
+    def K(self) -> Floats:
+        return gram_matrix(self.problem.points)
+
+    @cached_property
+    def reference(self) -> Result:
+        result = solve(self.problem, gap=REFERENCE_GAP)
+        if result.status == "interrupted":
+            raise KeyboardInterrupt
+        return result
+
+    @property
+    def solvable(self) -> bool:
+        return self.reference.certificate.verdict == Verdict.OPTIMAL
+
+    @property
+    def alpha(self) -> Floats:
+        """One choice of optimal multipliers."""
+        assert self.reference.solution
+        return np.asarray(self.reference.solution.alpha)
+
+    @property
+    def anchored(self) -> bool:
+        """Whether a multiplier lies well inside the box, so that its row fixes the intercept."""
+        return self._free > 0
+
+    @property
+    def forgiving(self) -> bool:
+        """Whether so many multipliers are free that a random partner usually makes progress."""
+        return len(self) >= 16 and 4 * self._free >= len(self)
+
+    @property
+    def _free(self) -> int:
+        alpha = self.alpha
+        return int(((alpha > 0.05 * alpha.max()) & (alpha < 0.95 * self.problem.C)).sum())
+
+    def document(self) -> dict[str, Any]:
+        problem, kernel = self.problem, self.problem.points.kernel
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "name": self.name,
+            "X": problem.X.tolist(),
+            "y": problem.signs.astype(int).tolist(),
+            "C": None if problem.hard else problem.C,
+            "kernel": {"name": kernel.name} | vars(kernel),
+        }
+
+
+def problem_from(entry: dict[str, Any]) -> Problem:
+    C = math.inf if entry["C"] is None else entry["C"]
+    return Problem(entry["X"], entry["y"], C, kernel_named(**entry["kernel"]))
+
+
+def read_case(path: Path) -> Case:
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] != FORMAT:
+            raise KeyError("format")
+        if document["version"] != VERSION:
+            raise InputError(f"{path} is a case of version {document['version']}; upgrade svmopt")
+        case = Case(str(document["name"]), "A saved input.", problem_from(document))
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"{path} is not a case saved by svmopt grade") from None
+    if len(case.problem.classes) != 2:
+        raise InputError(f"{path} must have two classes, -1 and +1")
+    if not case.solvable:
+        raise InputError(f"{path} has no optimum to grade by: {case.reference.certificate.reason}")
+    return case

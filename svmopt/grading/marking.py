@@ -1,0 +1,136 @@
+"""Judges one answer to one case, and says what in an SMO would go wrong in that way."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from svmopt.auditing import symptoms
+from svmopt.auditing.symptoms import Evidence
+from svmopt.driver.checking import verify
+from svmopt.grading.case import Case
+from svmopt.records.certificate import Verdict, relative_gap
+from svmopt.records.finding import Finding
+from svmopt.records.solution import Solution
+from svmopt.report import numbers
+from svmopt.report.numbers import nearest
+
+KKT_MET, KKT_MISSED = 0.005, 0.03
+"""A margin this near its target meets a textbook tolerance; one this far clearly misses it."""
+
+_CLIPPING = (
+    "Clip only alpha_j, to [L, H]. For unequal labels L = max(0, a_j - a_i) and "
+    "H = min(C, C + a_j - a_i); for equal labels L = max(0, a_i + a_j - C) and "
+    "H = min(C, a_i + a_j). Then a_i += y_i y_j (old a_j - new a_j)."
+)
+REMEDIES = {
+    "malformed": "Return (alpha, intercept): a finite number for each row, and one more. If it is "
+    "NaN, look for a division by eta = 0, or a mean over no free support vectors.",
+    "exception": "Run the saved input to see it happen. The arguments are float64 arrays and C.",
+    "crash": "Look at compiled code and at very deep recursion.",
+    "exit": "Return from the function instead, and put script code under "
+    "if __name__ == '__main__'.",
+    "timeout": "Count a pair as changed only if its multipliers moved, and cap the iterations.",
+    "memory": "Look for a list that grows at every step.",
+    "output": "Remove the printing from the inner loop.",
+    "stray_process": "Wait for every process that the solver starts.",
+    "signed_multipliers": "Return the multipliers themselves, which are never negative.",
+    "box": _CLIPPING,
+    "balance": "Clipping both multipliers separately breaks this equality. " + _CLIPPING,
+    "step_box": _CLIPPING,
+    "step_balance": "Call callback after both multipliers have moved. " + _CLIPPING,
+    "step_descent": "Check the step a_j += y_j (E_i - E_j) / (K_ii + K_jj - 2 K_ij), and that the "
+    "errors E are up to date.",
+    "no_progress": "Check the KKT test and the sign of eta. With alpha = 0, swapped clipping "
+    "bounds also give L = H for every pair of unequal labels.",
+    "intercept_frozen": "Update the intercept after each step, and return the updated value.",
+    "intercept_sign": "Negate it. If the code uses f(x) = w.x - b, as Platt's paper does, grade "
+    "with --convention minus; otherwise with --convention plus.",
+    "intercept_value": "For f = w.x + b, after a step b_i = b - E_i - y_i K_ii (change of a_i) - "
+    "y_j K_ij (change of a_j), and b_j likewise; take the one whose multiplier is strictly inside "
+    "the box. With no such row in the end, take the middle of the interval that the others allow.",
+    "one_sided_kkt": "Test both: (y E < -tol and alpha < C) or (y E > tol and alpha > 0).",
+    "stopped_early": "Go on until a pass over all rows finds no KKT violation above about 1e-3; "
+    "check the iteration limit, the tolerance, and that the errors E are up to date.",
+    "undecided": "The answer is too near the edge of the gap to prove; make it more accurate.",
+}
+"""In the order in which findings are reported: a cause comes before its consequences."""
+
+
+def finding(code: str, cause: str) -> Finding:
+    return Finding(code, cause, REMEDIES[code])
+
+
+def marked(
+    case: Case, solution: Solution, gap: float, *, lenient: bool
+) -> tuple[float, list[Finding]]:
+    """The proven gap of the answer, and its faults; with none, it passes."""
+    evidence = Evidence(case.problem, solution, case.reference.certificate.upper, gap)
+    proof = verify(case.problem, solution, gap)
+    measured = proof.gap
+    with np.errstate(all="ignore"):
+        if signed := symptoms.signed_multipliers(evidence):
+            return measured, [_for_code(signed)]
+        broken = symptoms.broken_box(evidence), symptoms.broken_balance(evidence)
+        if any(broken):
+            return measured, [_for_code(fault) for fault in broken if fault]
+        if proof.verdict == Verdict.OPTIMAL:
+            return measured, []
+        if lenient:
+            # A KKT tolerance leaves margins just short of 1, which a large C magnifies.
+            factor = evidence.model.best_stretch(gap / 2)
+            stretched = Solution(factor * solution.alpha, factor * solution.intercept)
+            measured = min(
+                measured, relative_gap(proof.lower, verify(case.problem, stretched, gap).upper)
+            )
+            if measured <= gap:
+                return measured, []
+        if proof.verdict == Verdict.UNDECIDED:
+            return measured, [finding("undecided", proof.reason)]
+        return measured, _causes(case, evidence, measured)
+
+
+def _for_code(fault: Finding) -> Finding:
+    return replace(fault, remedy=REMEDIES[fault.code])
+
+
+def _causes(case: Case, evidence: Evidence, measured: float) -> list[Finding]:
+    model = evidence.model
+    if not evidence.solution.alpha.any():
+        return [finding("no_progress", "Every multiplier is still 0: no step was ever taken.")]
+    if fault := symptoms.wrong_intercept(evidence):
+        value = finding("intercept_value", fault.cause.replace("has the wrong sign", "is wrong"))
+        return [_for_code(fault), value] if fault.code == "intercept_sign" else [_for_code(fault)]
+    alpha, shortfall = evidence.solution.alpha, 1 - model.margins
+    dust = 1e-4 * alpha.max()
+    should_rise = np.where(alpha < case.problem.C - dust, shortfall, 0)
+    should_fall = np.where(alpha > dust, -shortfall, 0)
+    row = int(np.maximum(should_rise, should_fall).argmax())
+    margin = nearest(round(1 - shortfall[row], 9), 4)
+    state = f"row {row} has alpha = {nearest(alpha[row], 4)} and margin y f = {margin}"
+    found = [
+        finding(
+            "stopped_early",
+            f"It stopped early: the dual objective is {nearest(model.dual)} where the optimum is "
+            f"{nearest(evidence.optimum)}, the gap is {numbers.gap(measured)}, and {state}, "
+            "which breaks the KKT conditions.",
+        )
+    ]
+    for tested, untested, missed in (
+        (should_rise, should_fall, "alpha > 0 with y f > 1"),
+        (should_fall, should_rise, "alpha < C with y f < 1"),
+    ):
+        if tested.max() <= KKT_MET and untested.max() >= KKT_MISSED:
+            cause = f"The KKT test looks one-sided: every violation left is {missed}; {state}."
+            found.insert(0, finding("one_sided_kkt", cause))
+    return found
+
+
+def step_finding(fault: dict[str, Any], C: float) -> Finding:
+    value, step = nearest(fault["value"]), f"Step {fault['step']}"
+    causes = {
+        "box": f"{step} leaves the box [0, {nearest(C)}]: alpha[{fault['row']}] is {value}.",
+        "balance": f"{step} breaks the equality: the sum of alpha x y is {value}, not 0.",
+        "descent": f"{step} goes downhill: it changes the dual objective by {value}.",
+    }
+    return finding(f"step_{fault['kind']}", causes[fault["kind"]])

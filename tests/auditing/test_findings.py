@@ -1,0 +1,122 @@
+import math
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.svm import SVC, LinearSVC
+
+import svmopt
+from tests.browser import check_page
+from tests.known import blobs
+from tests.peers import liblinear_model, libsvm_model
+
+X, y = blobs(80)
+X = X + np.array([2, 0, 0])
+
+
+def fitted(key="alpha", labels=y, **settings):
+    model = SVC(**{"kernel": "linear", "tol": 1e-6} | settings).fit(X, labels)
+    alpha = np.zeros(len(y))
+    alpha[model.support_] = np.abs(model.dual_coef_[0])
+    return {key: alpha if key == "alpha" else model.coef_[0], "intercept": model.intercept_[0]}
+
+
+def first(model, verdict="suboptimal", labels=y, **settings):
+    result = svmopt.audit(model, X, labels, **settings)
+    assert result.certificate.verdict == verdict
+    assert all(finding.cause and finding.remedy for finding in result.findings)
+    return result.findings[0]
+
+
+@pytest.mark.parametrize("key", ["alpha", "w"])
+def test_the_intercept_alone(key):
+    model = fitted(key)
+    b = model["intercept"]
+    negated, moved = first(model | {"intercept": -b}), first(model | {"intercept": b + 0.7})
+    assert (negated.code, moved.code) == ("intercept_sign", "intercept_value")
+    assert f"best value is {b:.3f}"[:-1] in moved.cause
+
+
+def test_the_interval_of_an_intercept_that_is_not_unique():
+    result = svmopt.audit({"alpha": [0.25, 0.25], "intercept": 2}, [[-1], [1]], [-1, 1], C=0.25)
+    assert "the valid interval is [-0.5, 0.5]" in result.findings[0].cause
+
+
+def test_an_intercept_where_the_problem_has_none():
+    w = LinearSVC(fit_intercept=False, tol=1e-8).fit(X, y).coef_[0]
+    finding = first({"w": w, "intercept": 1}, "invalid", loss="squared_hinge", intercept="none")
+    assert finding.code == "intercept_value"
+
+
+def test_broken_constraints():
+    model = fitted()
+    alpha = model["alpha"]
+    assert first(model | {"alpha": alpha * np.where(y > 0, 0.7, 1)}, "invalid").code == "balance"
+    assert first(model | {"alpha": alpha * y}, "invalid").code == "signed_multipliers"
+    raised = alpha.copy()
+    raised[[0, 1]] = 4 + alpha[[0, 1]]
+    finding = first(model | {"alpha": raised}, "invalid")
+    assert finding.code == "box"
+    assert f"alpha[{raised.argmax()}]" in finding.cause
+    stray = svmopt.audit(model | {"w": 2 * fitted("w")["w"]}, X, y)
+    assert "stationarity" in [finding.code for finding in stray.findings]
+
+
+def test_flipped_labels(tmp_path):
+    assert first(fitted("w", -y)).code == "flipped_labels"
+    assert first(SVC().fit(X, -y), "invalid").code == "flipped_labels"
+    assert first(svmopt.SVC().fit(X, -y), "invalid").code == "flipped_labels"
+    assert first(libsvm_model(tmp_path, X, -y), "invalid").code == "flipped_labels"
+
+
+@pytest.mark.parametrize(
+    ("key", "C", "verdict"), [("alpha", 0.05, "suboptimal"), ("w", 0.05, "suboptimal")]
+)
+def test_a_smaller_C(key, C, verdict):
+    finding = first(fitted(key, C=C), verdict)
+    assert finding.code == "other_C"
+    assert f"C = {C}," in finding.cause
+
+
+def test_a_larger_C_in_a_file(tmp_path):
+    assert "C = 20," in first(libsvm_model(tmp_path, X, y, "-c 20"), "invalid").cause
+    path = liblinear_model(tmp_path, X, y, "-s 2 -c 3 -e 1e-8 -B 1")
+    assert "C = 3," in first(path, C=0.05).cause
+
+
+@pytest.mark.parametrize(("gamma", "C"), [(0.03, 1), (2, 1), (2, 0.5)])
+def test_another_gamma(gamma, C):
+    finding = first(fitted(kernel="rbf", gamma=gamma, C=C), kernel=svmopt.RBF(0.3))
+    assert finding.code == "other_gamma"
+    assert f"gamma = {gamma}{' and C = 0.5' * (C != 1)}," in finding.cause
+
+
+def test_another_formulation():
+    model = LinearSVC(tol=1e-8).fit(X, y)
+    finding = first({"w": model.coef_[0], "intercept": model.intercept_})
+    assert finding.code == "other_formulation"
+    assert "squared hinge" in finding.cause
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_stopping_early():
+    assert first(SVC(max_iter=5).fit(X, y)).code == "stopped_early"
+    assert first(fitted(max_iter=5)).code == "stopped_early"
+    assert first(SVC(C=1e4, gamma=3).fit(X, y)).code == "tolerance"
+
+
+def test_problems_without_an_optimum():
+    sigmoid = SVC(kernel="sigmoid", gamma=1, coef0=1).fit(X, y)
+    assert first(sigmoid, "not_psd").code == "not_psd"
+    assert first(fitted("w"), "infeasible", C=math.inf).code == "infeasible"
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_the_page_keeps_labels_as_text(tmp_path):
+    features, classes = load_iris(return_X_y=True)
+    labels = np.array(["<script>alert(1)</script>", "b", "c"])[classes]
+    result = svmopt.audit(SVC(max_iter=4).fit(features, labels), features, labels)
+    text = check_page(result.save(tmp_path))
+    assert "The model is suboptimal" in text
+    assert "<script>alert(1)</script> vs b" in text
+    assert "iteration limit" in text
