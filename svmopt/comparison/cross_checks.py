@@ -120,8 +120,8 @@ def soft_reaches_hard(
     target = hard.certificate
     detail = (
         f"The largest multiplier is {numbers.nearest(largest, 4)}. At C = {numbers.nearest(C, 4)} "
-        f"the soft optimum is in {numbers.enclosure(lower, upper)}, and the hard one in "
-        f"{numbers.enclosure(target.lower, target.upper)}."
+        f"the soft optimum is in {numbers.enclosure(lower, upper, 9)}, and the hard one in "
+        f"{numbers.enclosure(target.lower, target.upper, 9)}."
     )
     if max(lower, target.lower) > min(upper, target.upper):
         return CrossCheck(name, False, detail)

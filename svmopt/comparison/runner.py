@@ -17,6 +17,8 @@ from svmopt.records.runs import Offer, Residual, Run, finite
 from svmopt.solvers import backends, isolation, libsvm
 
 MAX_HISTORY = 80
+MINIATURE_ROWS = 1500
+"""Enough for the compiled solvers to take the paths of a large problem."""
 
 
 def execute(
@@ -86,11 +88,14 @@ def warm_up(problem: Problem, solvers: Iterable[str]) -> None:
     modules = set(filter(None, map(_worker_module, names)))
     for module in modules:
         isolation.preload(module, wait=False)
-    miniature = _miniature(problem)
-    # `auto` also loads the checker. Workers come last, to load meanwhile; `platt` loads nothing.
-    for name in sorted({"auto", *names} - {"platt"}, key=lambda name: _worker_module(name) or ""):
+    # The first solve loads the checker and the search for a witness; `platt` loads nothing.
+    solves = [("auto", "hard-dual", 24)]
+    for name in sorted(names - {"platt"}, key=lambda name: _worker_module(name) or ""):
+        large = name in ("auto", "smo") and len(problem.y) > 24
+        solves.append((name, "soft-dual", min(len(problem.y), MINIATURE_ROWS) if large else 24))
+    for name, formulation, rows in solves:
         limit = 5.0 if _worker_module(name) else None
-        _, result = execute(miniature, "soft-dual", name, 1e-3, limit)
+        _, result = execute(_miniature(problem, rows), formulation, name, 1e-3, limit)
         if result and result.status == "interrupted":
             raise KeyboardInterrupt
 
@@ -107,9 +112,9 @@ def _worker_module(solver: str) -> str | None:
     return libsvm.WORKER_MODULE if solver == "libsvm" else None
 
 
-def _miniature(problem: Problem) -> Problem:
+def _miniature(problem: Problem, rows: int) -> Problem:
     """An easy problem that takes the same code paths."""
-    X, kernel = np.random.default_rng(0).normal(size=(24, 3)), problem.points.kernel
+    X, kernel = np.random.default_rng(0).normal(size=(rows, 3)), problem.points.kernel
     y = X[:, 0] > 0
     if isinstance(kernel, Precomputed):
         X = X @ X.T

@@ -63,7 +63,7 @@ def cells(run: Run, digits: int = 9) -> list[str]:
 
 
 def check_word(check: CrossCheck) -> str:
-    return {True: "passed", False: "failed", None: "not run"}[check.passed]
+    return {True: "passed", False: "failed", None: "inconclusive"}[check.passed]
 
 
 def terminal_lines(record: ComparisonRecord) -> Iterator[str]:

@@ -57,6 +57,8 @@ def agreement(record: ComparisonRecord) -> str:
     runs = [run for run in record.asked_runs if run.status != "skipped"]
     if not record.consistent:
         return "That is a fault in svmopt itself, whatever the solvers did: please report it."
+    if record.answer.verdict in ("not_psd", "infeasible"):
+        return record.answer.reason
     if record.answer.verdict != "optimal":
         closest = min((run for run in runs if run.gap), key=lambda run: run.gap or 0, default=None)
         return f"{closest.solver} came closest. {closest.reason}" if closest else ""
@@ -72,7 +74,7 @@ def agreement(record: ComparisonRecord) -> str:
     if reached == formulations:
         return f"The formulations agree: {listed(reached)} reach one optimum, with {count}."
     missing = listed([name for name in formulations if name not in reached])
-    return f"No runs contradict each other, with {count}, but none on {missing}."
+    return f"The runs are consistent, with {count}; on {missing}, none was."
 
 
 def hard_margin(record: ComparisonRecord) -> str:
@@ -96,10 +98,11 @@ def hard_margin(record: ComparisonRecord) -> str:
 def shortfalls(record: ComparisonRecord) -> list[str]:
     """Which solver fell short on the problem asked, and by how much."""
     groups: dict[str, list[Run]] = defaultdict(list)
-    for run in sorted(record.asked_runs, key=lambda run: not claims_falsely(run)):
+    for run in record.asked_runs:
         if phrase := _shortfall(run, record):
             groups[phrase].append(run)
-    return [f"{_subject(runs)} {phrase}." for phrase, runs in groups.items()] + _first_tries(record)
+    order = sorted(groups, key=lambda phrase: not phrase.startswith("claimed"))
+    return [f"{_subject(groups[phrase])} {phrase}." for phrase in order] + _first_tries(record)
 
 
 def _subject(runs: Sequence[Run]) -> str:
@@ -180,7 +183,7 @@ def _shortfall(run: Run, record: ComparisonRecord) -> str:
     if run.verdict == "infeasible":
         return "claimed success, though no hard margin exists" if claims_falsely(run) else ""
     if run.status == "failed" and run.upper is None:
-        return f"failed: {run.reason.rstrip('.')}"
+        return f"failed: {run.reason.rpartition('could not go on: ')[2].rstrip('.')}"
     if run.claim == "infeasible":
         wrong = answer.upper is not None or not run.hard
         return f"called it infeasible, {'which it is not' if wrong else 'without proof'}"

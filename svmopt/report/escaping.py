@@ -30,7 +30,11 @@ def printable(text: object) -> str:
 
 def markdown(text: object) -> str:
     """Safe in a paragraph, a heading, a link's text and a table cell."""
-    escaped = re.sub(r"([\\`*_\[\]<>|#~$&!@]|:(?=\S)|(?<=www)\.)", r"\\\1", printable(text))
+    escaped = re.sub(
+        r"([\\`*_\[\]<>|#~$&!@]|:(?=//|[\w+-]+:)|(?<=www)\.)", r"\\\1", printable(text)
+    )
+    # An interval makes no link as it stands, and some viewers read \[...\] as mathematics.
+    escaped = re.sub(r"\\\[([-+.\de]+, (?:[-+.\de]+|inf))\\\](?=[ ,.]|$)", r"[\1]", escaped)
     return re.sub(r"^(\s*\d*)([-+=.)])(?=\s|$|[-=])", r"\1\\\2", escaped)
 
 

@@ -65,7 +65,7 @@ def convergence(figure: Any, runs: Sequence[Run], colours: dict[str, str]) -> No
         look = {"color": colours[run.solver], "lw": 1.4, "marker": ".", "ms": 3}
         top.plot([s[0] for s in steps], [s[1] for s in steps], ls="--", **look)
         top.plot([s[0] for s in both], [s[2] for s in both], label=plot_label(run.solver), **look)
-        bottom.plot([s[0] for s in both], [max(1 - d / p, _FLOOR) for _, d, p in both], **look)
+        bottom.plot([s[0] for s in both], [_on_scale(1 - d / p) for _, d, p in both], **look)
         last = max([last, *(step[1] for step in steps)])
     if 0 < last < 1e300:
         top.set_ylim(0, 3 * last)
@@ -75,6 +75,7 @@ def convergence(figure: Any, runs: Sequence[Run], colours: dict[str, str]) -> No
     handles += top.plot([], [], color=MUTED, label="primal")
     handles += top.plot([], [], "--", color=MUTED, label="dual")
     figure.legend(handles=handles, loc="outside upper center", ncols=5, columnspacing=1)
+    bottom.set_ylim(top=5)
     top.grid()
     bottom.grid()
     plain_powers(bottom.xaxis)

@@ -9,7 +9,8 @@ import pytest
 import svmopt
 from svmopt.comparison import runner
 from svmopt.records.problem import FORMULATIONS, SOFT_FORMULATIONS
-from svmopt.solvers import backends
+from svmopt.solvers import backends, platt
+from svmopt.solvers.protocol import Candidate
 from tests.known import HARD, WORKED, blobs, name_of, problem_of
 
 FOUR_POINTS = problem_of(WORKED[-1])
@@ -71,6 +72,17 @@ def test_a_solver_that_is_too_small_or_breaks_is_a_row(monkeypatch):
     assert [run.status for run in comparison.runs] == ["skipped", "failed", "ran"]
     assert "above the limit of 2" in str(comparison)
     assert "platt on soft-dual failed: FloatingPointError: overflow." in str(comparison)
+    assert comparison.proven
+
+
+def test_a_solver_that_lies_is_a_finding(monkeypatch):
+    def liar(job):
+        yield Candidate(svmopt.Solution(np.zeros(len(job.problem))), "optimal")
+
+    monkeypatch.setattr(platt, "platt", liar)
+    comparison = svmopt.compare(FOUR_POINTS, formulations="soft-dual", solvers=["smo", "platt"])
+    assert [run.verdict for run in comparison.runs] == ["optimal", "suboptimal"]
+    assert "claimed success, but its objective is at least 52.3% above" in str(comparison)
     assert comparison.proven
 
 

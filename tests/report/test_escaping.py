@@ -16,6 +16,7 @@ AWKWARD = [
     r"$\frac$ 100% {x} \input",
     "[bold red]x[/]",
     "_hidden",
+    "[1, 2](x) [1, 2]: y in [1.5, 2e-3].",
 ]
 
 
@@ -42,6 +43,11 @@ def test_a_legend_shows_the_text_itself():
 
     shown = "".join(ElementTree.fromstring(figures.svg(draw)).itertext())
     assert all(text in shown for text in AWKWARD)
+
+
+def test_markdown_leaves_plain_text_alone_but_makes_no_link_or_emoji():
+    assert escaping.markdown("cvxpy:scs in [1, 2.5].") == "cvxpy:scs in [1, 2.5]."
+    assert escaping.markdown("a://b :tada:") == r"a\://b \:tada:"
 
 
 def test_control_characters_are_spelled_out():
