@@ -24,6 +24,7 @@ FORCED_ENDINGS = {"course": 1, "research": 5}
 """After this many cases ended by force, the rest are skipped."""
 PATTERNS = ("intercept_sign", "one_sided_kkt", "no_progress")
 """A single case can show these by chance, so they count only when they recur."""
+SHORT = ("stopped_early", "intercept_value", "intercept_frozen", *PATTERNS)
 SHRINK_SECONDS = 20.0
 
 
@@ -101,7 +102,9 @@ class _Examiner:
             return Outcome(case, "failed", (fault,), output=self.runner.output)
         alpha = np.array(reply["alpha"])[np.argsort(order)]
         solution = Solution(alpha, CONVENTIONS[rules.convention] * reply["intercept"])
-        gap, faults = marked(case, solution, rules.gap, lenient=rules.level == "course")
+        gap, faults = marked(
+            case, solution, rules.gap, lenient=rules.level == "course", explain=not attempt
+        )
         if reply["step_fault"]:
             faults.append(step_finding(reply["step_fault"], problem.C))
         return Outcome(
@@ -144,8 +147,7 @@ def _shows(outcome: Outcome, code: str) -> bool:
 
 def _merely_short(outcome: Outcome) -> bool:
     """Feasible all the way, but not optimal."""
-    feasible = ("stopped_early", "intercept_value", "intercept_frozen", *PATTERNS)
-    return bool(outcome.findings) and all(fault.code in feasible for fault in outcome.findings)
+    return bool(outcome.findings) and all(fault.code in SHORT for fault in outcome.findings)
 
 
 def _with_patterns_weighed(outcomes: list[Outcome]) -> list[Outcome]:
@@ -167,12 +169,10 @@ def _with_patterns_weighed(outcomes: list[Outcome]) -> list[Outcome]:
 
 
 def _first_of_each_kind(outcomes: Sequence[Outcome]) -> dict[str, Outcome]:
-    """For each kind of finding, in the order of reporting, its smallest case."""
-    return {
-        code: min(showing, key=lambda outcome: len(outcome.case))
-        for code in REMEDIES
-        if (showing := [outcome for outcome in outcomes if _shows(outcome, code)])
-    }
+    """For each kind of finding, its smallest case. Hard faults lead, then the most frequent."""
+    showing = {code: [o for o in outcomes if _shows(o, code)] for code in REMEDIES}
+    order = sorted(showing, key=lambda code: (code in SHORT, -len(showing[code]) * (code in SHORT)))
+    return {c: min(showing[c], key=lambda o: len(o.case)) for c in order if showing[c]}
 
 
 def _placed(code: str, outcome: Outcome) -> Finding:

@@ -62,7 +62,7 @@ def finding(code: str, cause: str) -> Finding:
 
 
 def marked(
-    case: Case, solution: Solution, gap: float, *, lenient: bool
+    case: Case, solution: Solution, gap: float, *, lenient: bool, explain: bool = True
 ) -> tuple[float, list[Finding]]:
     """The proven gap of the answer, and its faults; with none, it passes."""
     evidence = Evidence(case.problem, solution, case.reference.certificate.upper, gap)
@@ -76,7 +76,7 @@ def marked(
             return measured, [_for_code(fault) for fault in broken if fault]
         if proof.verdict == Verdict.OPTIMAL:
             return measured, []
-        if lenient:
+        if lenient and proof.lower >= (1 - gap) * case.reference.certificate.lower:
             # A KKT tolerance leaves margins just short of 1, which a large C magnifies.
             factor = evidence.model.best_stretch(gap / 2)
             stretched = Solution(factor * solution.alpha, factor * solution.intercept)
@@ -87,6 +87,8 @@ def marked(
                 return measured, []
         if proof.verdict == Verdict.UNDECIDED:
             return measured, [finding("undecided", proof.reason)]
+        if not explain:
+            return measured, [finding("stopped_early", proof.reason)]
         return measured, _causes(case, evidence, measured)
 
 

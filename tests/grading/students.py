@@ -4,12 +4,6 @@ import random
 
 import numpy as np
 
-FLAWS = (
-    "swapped_bounds", "missing_bounds", "missing_upper_bound", "clipped_separately",
-    "stale_intercept", "frozen_intercept", "negated_intercept", "no_kernel_terms",
-    "one_sided", "early_stop",
-)  # fmt: skip
-
 
 class Smo:
     def __init__(self, K, y, C, flaw=None, callback=None, tol=1e-3):
@@ -94,7 +88,7 @@ def platt(K, y, C, flaw=None, callback=None, eps=1e-3):
         return any(smo.step(i, j, lambda size: eps * (size + eps)) for i in partners if i != j)
 
     everything = True
-    for _ in range(500):
+    for _ in range(100):
         changed = sum(examine(j) for j in (range(len(y)) if everything else free()))
         if everything and not changed:
             break

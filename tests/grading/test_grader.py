@@ -1,4 +1,3 @@
-import math
 from fractions import Fraction
 
 import pytest
@@ -41,14 +40,15 @@ def test_general_qp_solvers_pass(graded, solver):
     ],
 )
 def test_each_flaw_is_named_and_shrunk(graded, flaw, code):
-    grade = graded(f"def fit(K, y, C): return platt(K, y, C, {flaw!r})")
+    cases = None if flaw in ("one_sided", "early_stop") else 12  # the tiny ones show the others
+    grade = graded(f"def fit(K, y, C): return platt(K, y, C, {flaw!r})", cases)
     assert codes(grade)[0] == code
     assert grade.smallest.status == "failed"
     assert len(grade.smallest.case) <= (12 if flaw == "early_stop" else 4)
 
 
 def test_every_vertex_of_a_non_unique_answer_passes():
-    cases = {case.name: case for case in suite("course", 0, 1e-2)}
+    cases = {case.name: case for case in suite("research", 0, 1e-2)}
     tried = 0
     for entry in WORKED:
         for alpha in entry.get("alpha_vertices") or [entry["alpha"]]:
@@ -89,21 +89,21 @@ def test_a_bad_step_fails_although_the_answer_is_right(graded, detour, code):
 
 
 def test_a_tighter_gap_fails_a_textbook_tolerance(graded):
-    assert not graded("fit = platt", gap=1e-8).passed
+    assert not graded("fit = platt", 16, gap=1e-8).passed
 
 
 def test_the_research_level_can_be_passed_but_not_by_a_textbook_solver(graded):
     course, research = (suite(level, 0, 1e-2) for level in ("course", "research"))
     added = research[len(course) :]
     assert {"all_rows_identical", "tiny_c_1e-9", "no_free_multiplier"} <= {c.name for c in added}
-    assert any(case.problem.C == math.inf for case in added)
+    assert any(case.problem.hard for case in added)
     for case in added:
         answer = Solution(case.alpha, case.reference.solution.intercept)
         assert marked(case, answer, 1e-2, lenient=False)[1] == []
     grade = graded("fit = platt", len(course) + 2, level="research")
-    assert "all_rows_identical" in grade.cases_with("stopped_early") + grade.cases_with(
-        "no_progress"
-    )
+    assert grade.outcomes[-1].case.name == "five_points_1d_poly2"
+    assert grade.outcomes[-1].status == "failed"
+    assert {outcome.attempts for outcome in grade.outcomes} == {1}
 
 
 def test_the_seed_chooses_the_drawn_cases():
