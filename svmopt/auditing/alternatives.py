@@ -24,6 +24,7 @@ from svmopt.report.numbers import nearest
 PROBE_ROWS = 200
 """The search for gamma looks at this many support vectors; what it finds is tried on all rows."""
 MAX_SYSTEM_ENTRIES = 4_000_000
+CLEARLY_BETTER = 20.0
 DISTINCT = 1.02
 """Settings closer than this factor count as the same."""
 
@@ -40,7 +41,9 @@ def best_alternative(evidence: Evidence, deadline: float) -> Finding | None:
         *_other_gammas(evidence),
         *_other_formulations(evidence, deadline),
     ]
-    fitting = [hypothesis for hypothesis in tried if hypothesis[0] <= evidence.enough]
+    # Stopping early acts much like a smaller C, so the other problem must fit far better.
+    enough = min(evidence.enough, evidence.shortfall(evidence.model) / CLEARLY_BETTER)
+    fitting = [hypothesis for hypothesis in tried if hypothesis[0] <= enough]
     return min(fitting, key=lambda hypothesis: hypothesis[0])[1] if fitting else None
 
 

@@ -133,7 +133,7 @@ def _merged_findings(
     merged: dict[str, Finding] = {}
     for part, judgement in ranked[:DIAGNOSED_PARTS]:
         for finding in findings_of(claim, part, judgement, gap, deadline):
-            place = f"In the part {part.name}: " if len(ranked) > 1 else ""
+            place = f"For {part.name}: " if len(ranked) > 1 else ""
             merged.setdefault(finding.code, replace(finding, cause=place + finding.cause))
     return list(merged.values())
 

@@ -47,6 +47,7 @@ def findings_of(
         broken = _present(
             symptoms.broken_box(evidence),
             symptoms.broken_balance(evidence),
+            symptoms.broken_margin(evidence),
             symptoms.stray_weights(evidence),
         )
         if verdict == Verdict.OPTIMAL:
@@ -73,7 +74,7 @@ def _causes(
     if loose := symptoms.loose_tolerance(evidence, claim.tightening):
         return _present(loose, *broken, scaling)
     if other := alternatives.best_alternative(evidence, deadline):
-        return _present(other, intercept, *broken)
+        return _present(other, intercept, *broken, scaling)
     if intercept or broken:
         return _present(*broken, intercept, scaling)
     cause = "No constraint is broken and no other setting fits, so the solver likely stopped early."

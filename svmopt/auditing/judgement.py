@@ -81,7 +81,8 @@ def summed(parts: Sequence[Judgement], names: Sequence[str]) -> Judgement:
     worst = max(alike, key=lambda k: proofs[k].gap)
     reason = (
         f"{len(alike)} of {len(parts)} binary parts {'is' if len(alike) == 1 else 'are'} "
-        f"{total.verdict}. The worst is {names[worst]}. {proofs[worst].reason}"
+        f"{total.verdict}. The worst is {names[worst]}. "
+        + proofs[worst].reason.replace("The model's", "Its")
     )
     return Judgement(replace(total, reason=reason), optimum.upper)
 

@@ -21,7 +21,7 @@ WIDTH = 100
 @dataclass(frozen=True, eq=False)
 class AuditedPart:
     name: str
-    """Its classes, the negative one first."""
+    """Its classes, such as "a vs b" or "a vs the rest"."""
     C: float
     certificate: Certificate
     excess: tuple[float, float]
@@ -95,13 +95,14 @@ class Audit:
         ]
         if proof.verdict in NO_OPTIMUM:
             return facts
-        digits = max(9, numbers.digits_to_tell(*self.optimum))
+        digits = max(9, numbers.digits_to_tell(proof.lower, proof.upper))
         parts = f", summed over {len(self.parts)} parts" if len(self.parts) > 1 else ""
+        worst = numbers.gap(max(part.certificate.gap for part in self.parts))
         return [
             *facts,
             ("Objective", numbers.enclosure(proof.objective_lower, proof.upper, digits) + parts),
             ("Optimum", numbers.enclosure(*self.optimum, digits)),
-            ("Gap", numbers.gap(proof.gap)),
+            ("Gap", numbers.gap(proof.gap) + (parts and f" in all, {worst} in the worst part")),
         ]
 
 

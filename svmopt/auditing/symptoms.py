@@ -105,6 +105,19 @@ def broken_balance(evidence: Evidence) -> Finding | None:
     )
 
 
+def broken_margin(evidence: Evidence) -> Finding | None:
+    model = evidence.model
+    wrong = int((model.margins <= 0).sum())
+    if not (evidence.problem.hard and wrong):
+        return None
+    return Finding(
+        "margin",
+        f"A hard margin must separate the classes, and this model fails on {wrong} of the rows; "
+        f"row {model.rows[model.margins.argmin()]} is the worst.",
+        "Give the finite C of the fit, or let the solver run longer.",
+    )
+
+
 def stray_weights(evidence: Evidence) -> Finding | None:
     problem, alpha, w = evidence.problem, evidence.solution.alpha, evidence.solution.w
     if alpha is None or w is None:
@@ -123,7 +136,8 @@ def stray_weights(evidence: Evidence) -> Finding | None:
 def flipped_labels(evidence: Evidence) -> Finding | None:
     model = evidence.model
     negated = model.times(-1)
-    backwards = (model.margins < 0).mean() > 0.75 and negated.primal < model.primal / 4
+    wrong = [(model.margins[model.y == sign] < 0).mean() for sign in (-1, 1)]
+    backwards = min(wrong) > 0.5 and negated.primal < model.primal / 4
     if not (backwards or evidence.mended_by(negated)):
         return None
     return Finding(

@@ -39,7 +39,7 @@ def suite(level: str, seed: int, gap: float) -> tuple[Case, ...]:
 def _worked(*, stiff: bool) -> Iterator[Case]:
     for entry in json.loads((FOLDER / "worked_examples.json").read_text()):
         problem = problem_from(entry | {"C": entry["C"] or ROOMY_C})
-        case = Case(entry["name"], f"A worked example: {entry['source']}.", problem)
+        case = Case(entry["name"], f"A worked example ({entry['source']}).", problem)
         if (case.K.max() * case.alpha.max() > STIFFNESS) == stiff:
             yield case
 

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.svm import SVC, LinearSVC
 
 import svmopt
@@ -69,13 +69,11 @@ def test_flipped_labels(tmp_path):
     assert first(libsvm_model(tmp_path, X, -y), "invalid").code == "flipped_labels"
 
 
-@pytest.mark.parametrize(
-    ("key", "C", "verdict"), [("alpha", 0.05, "suboptimal"), ("w", 0.05, "suboptimal")]
-)
-def test_a_smaller_C(key, C, verdict):
-    finding = first(fitted(key, C=C), verdict)
+@pytest.mark.parametrize("key", ["alpha", "w"])
+def test_a_smaller_C(key):
+    finding = first(fitted(key, C=0.05))
     assert finding.code == "other_C"
-    assert f"C = {C}," in finding.cause
+    assert "C = 0.05," in finding.cause
 
 
 def test_a_larger_C_in_a_file(tmp_path):
@@ -103,6 +101,24 @@ def test_stopping_early():
     assert first(SVC(max_iter=5).fit(X, y)).code == "stopped_early"
     assert first(fitted(max_iter=5)).code == "stopped_early"
     assert first(SVC(C=1e4, gamma=3).fit(X, y)).code == "tolerance"
+
+
+def test_an_unfinished_fit_on_raw_features_is_not_taken_for_another_C():
+    features, labels = load_breast_cancer(return_X_y=True)
+    result = svmopt.audit(LinearSVC().fit(features, labels), features, labels)
+    assert [f.code for f in result.findings] == ["scaling", "stopped_early", "not_textbook"]
+
+
+def test_a_large_intercept_on_a_rare_class_is_not_taken_for_flipped_labels():
+    labels = np.where(np.arange(len(y)) < 5, 1, -1)
+    model = fitted("w", labels) | {"intercept": 30}
+    assert first(model, labels=labels).code == "intercept_value"
+
+
+def test_a_hard_margin_that_does_not_separate():
+    result = svmopt.audit({"w": [1], "intercept": 0}, [[1], [3]], [-1, 1], C=math.inf)
+    assert result.certificate.verdict == "invalid"
+    assert [finding.code for finding in result.findings] == ["margin", "intercept_value"]
 
 
 def test_problems_without_an_optimum():

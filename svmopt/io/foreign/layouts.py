@@ -94,7 +94,7 @@ def linear_parts(
         weight = problem.sample_weight * np.where(own, factors, 1.0)
         binary = replace(problem, y=own, sample_weight=weight)
         solution = Solution(w=W[k], intercept=intercepts[k])
-        parts.append(Part(f"the rest vs {label_text(label)}", everywhere, binary, solution))
+        parts.append(Part(f"{label_text(label)} vs the rest", everywhere, binary, solution))
     return problem, tuple(parts)
 
 
