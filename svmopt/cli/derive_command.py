@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Homework = Annotated[
     str | None,
     Argument(
-        metavar="[DATA]",
+        metavar="DATA",
         help="A problem of a few rows: a file, - for standard input, or xor.",
         show_default=False,
     ),

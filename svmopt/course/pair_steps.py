@@ -13,7 +13,7 @@ from svmopt.course.textbook import Notation
 from svmopt.course.typed_numbers import as_fraction
 from svmopt.solvers.platt import Trace, pair_step, run_platt
 
-MAX_FLOAT_STEPS = 2000
+MAX_EXACT_STEPS = 12
 CURVATURE = "eta := K[p, p] + K[q, q] - 2 * K[p, q]"
 SLOPE = "y[q] * (E[p] - E[q])"
 PEAK = f"alpha_peak[q] := alpha[q] + {SLOPE} / eta"
@@ -104,15 +104,15 @@ def with_platt_step(scope: Scope, notation: Notation) -> Scope:
     return scope | exact | {"alpha_platt": after, "alpha_new": scope["alpha"]}
 
 
-def float_trace(scope: Scope) -> Trace:
+def float_trace(scope: Scope, max_steps: int) -> Trace:
     K, y = (np.array(scope[name].tolist(), dtype=float) for name in ("K", "y"))
-    return run_platt(K, y[:, 0], costs(scope), max_steps=MAX_FLOAT_STEPS)
+    return run_platt(K, y[:, 0], costs(scope), max_steps=max_steps)
 
 
 def exact_steps(scope: Scope, notation: Notation) -> Iterator[Scope]:
-    """One case a step: the pairs that `platt` chooses, stepped in fractions from alpha = 0."""
+    """One case a step: the first pairs that `platt` chooses, stepped in fractions from 0."""
     state = scope | {"alpha": sympy.zeros(scope["m"], 1), "b": sympy.Integer(0), "step": 1}
-    for chosen in float_trace(scope).steps:
+    for chosen in float_trace(scope, MAX_EXACT_STEPS).steps:
         case = with_platt_step(state | {"p": chosen.i + 1, "q": chosen.j + 1}, notation)
         if case["alpha_platt"].has(sympy.oo):
             return

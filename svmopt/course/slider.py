@@ -20,6 +20,7 @@ from svmopt.solvers.platt import Step
 
 LEFT, TOP, SIDE = 44, 12, 220
 MAX_FRAMES = 40
+MAX_STEPS = 10_000
 Point = tuple[float, float]
 
 
@@ -132,7 +133,7 @@ def _states(scope: Scope) -> list[_State]:
     """The start and the first steps of `platt` one by one, then ever fewer of them."""
     y, cost = floats(scope["y"]), np.array(costs(scope), dtype=float)
     K, alpha, states = np.array(scope["K"].tolist(), dtype=float), np.zeros(len(y)), []
-    steps = [step for step in float_trace(scope).steps if math.isfinite(step.new_j)]
+    steps = [step for step in float_trace(scope, MAX_STEPS).steps if math.isfinite(step.new_j)]
     half = MAX_FRAMES // 2
     shown = {*range(half), *np.geomspace(half, max(half, len(steps)), half).round()}
     for number, step in enumerate((None, *steps)):
@@ -201,10 +202,12 @@ def _pair_view(step: Step, y: Floats, cost: Floats) -> PairView:
     size = min(
         max(cost[step.i], cost[step.j]), 4 * reach if cost[step.i] < math.inf else 1.5 * reach
     )
-    limits, far = (-0.25 * size, 1.25 * size), 3 * size
+    far = 4 * size
+    clipped = step.unclipped != step.new_j and abs(step.unclipped - size / 2) < 1.5 * size
+    seen = (0, size, *(on_line(step.unclipped) if clipped else ()))
+    limits = (min(seen) - 0.2 * size, max(seen) + 0.2 * size)
     panel = Panel(limits, limits, (f"\u03b1 of row {step.i + 1}", f"\u03b1 of row {step.j + 1}"))
     wide, high = min(cost[step.i], far), min(cost[step.j], far)
-    clipped = step.unclipped != step.new_j and abs(step.unclipped) < far
     return PairView(
         panel,
         panel.path([(0, 0), (wide, 0), (wide, high), (0, high)]) + "Z",
@@ -228,10 +231,12 @@ def _caption(state: _State) -> str:
         return f"Start: every multiplier is 0. {values}"
     moves = ((step.i, step.old_i, step.new_i), (step.j, step.old_j, step.new_j))
     text = " and ".join(
-        f"row {row + 1} from {nearest(old, 4)} to {nearest(new, 4)}" for row, old, new in moves
+        f"\u03b1 of row {row + 1} from {nearest(old, 4)} to {nearest(new, 4)}"
+        for row, old, new in moves
     )
     clipped = ", clipped by the box" if step.unclipped != step.new_j else ""
-    return f"Step {state.number} moves {text}{clipped}. {values}"
+    cut = " The run is cut off here." if state.number == MAX_STEPS else ""
+    return f"Step {state.number} moves {text}{clipped}. {values}{cut}"
 
 
 def _draw_progress(figure: Any, cases: Sequence[Scope]) -> None:
@@ -246,7 +251,7 @@ def _draw_progress(figure: Any, cases: Sequence[Scope]) -> None:
 
 PROGRESS = Picture(
     "smo",
-    "The gap closes",
+    "The gap during SMO",
     "The dual rises at every step. The primal, at the best b for the current w, need not fall.",
     _draw_progress,
     (4.8, 3.0),

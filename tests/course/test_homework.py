@@ -87,6 +87,7 @@ def test_a_point_typed_onto_the_segment_is_on_it():
     "problem",
     [
         Problem([[1], [2]], [1, -1], 1, svmopt.Sigmoid(1)),
+        Problem([[0], [1e9], [-1e9]], [1, -1, 1], 1, svmopt.Sigmoid(1, 1)),
         Problem([[0, 1], [1, 0]], [1, -1], 1, svmopt.Precomputed()),
         Problem([[0], [1]], [1, -1], 1, svmopt.Polynomial(2, 1, -1)),
     ],
@@ -96,7 +97,7 @@ def test_an_indefinite_kernel_gets_a_witness(problem):
     assert (solution.verdict, solution.passed) == ("not_psd", True)
 
 
-@pytest.mark.parametrize("gamma", [0.5, 1e-9, 1e4])
+@pytest.mark.parametrize("gamma", [0.5, 1e-9, 1e20])
 def test_rbf_is_enclosed(gamma):
     solution = svmopt.derive(Problem(*XOR, math.inf, svmopt.RBF(gamma)))
     assert (solution.verdict, solution.exact) == ("optimal", None)

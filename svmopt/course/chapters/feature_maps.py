@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import sympy
 
-import svmopt
 from svmopt.course import plots
 from svmopt.course.cases import AT_DIMENSIONS, XOR, positive, real, rows, symbolic_rows
 from svmopt.course.language.evaluation import Scope
@@ -12,6 +11,9 @@ from svmopt.course.language.lines import table, unshown
 from svmopt.course.language.programs import Program, program, unknowns
 from svmopt.course.steps import Chapter, Picture, Step, exactly, symbolically, with_bounds
 from svmopt.course.textbook import GRAM, Notation, dual, silently
+from svmopt.driver.solving import solve
+from svmopt.kernels import RBF
+from svmopt.records.problem import Problem
 
 QUADRATIC_KERNEL = "kappa(u, v) := (1 + u @ v)**2"
 _RBF_KERNEL = "kappa(u, v) := exp(-gamma * norm(u - v)**2)"
@@ -116,8 +118,8 @@ def _agreement(notation: Notation) -> Step:
 def _rbf(notation: Notation) -> list[Step]:
     def cases() -> Iterator[Scope]:
         X, y = plots.features(XOR), plots.floats(XOR["y"])
-        problem = svmopt.Problem(X, y, float("inf"), svmopt.RBF(gamma=0.5))
-        proven = svmopt.solve(problem, solver="platt", gap=1e-9).certificate
+        problem = Problem(X, y, float("inf"), RBF(gamma=0.5))
+        proven = solve(problem, solver="platt", gap=1e-9).certificate
         bounds = {"lower": sympy.Rational(proven.lower), "upper": sympy.Rational(proven.upper)}
         yield XOR | bounds | {"gamma": sympy.Rational(1, 2), "b": 0}
 

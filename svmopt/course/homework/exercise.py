@@ -5,10 +5,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 import sympy
+from flint import ctx
 
 from svmopt.course.language.evaluation import Scope
 from svmopt.course.language.lines import Evidence, unshown
 from svmopt.course.language.quadratics import negative_direction
+from svmopt.course.language.signs import ball
 from svmopt.course.language.syntax import combination, is_short
 from svmopt.course.textbook import GRAM, LINEAR_KERNEL
 from svmopt.course.typed_numbers import as_typed, is_long, typed_matrix
@@ -146,4 +148,6 @@ def _rounded_gram(scope: Scope) -> tuple[Any, int, Any]:
 
 
 def _rounded(value: Any, places: int) -> Any:
-    return sympy.Rational(round(sympy.N(value * 10**places, places + 10)), 10**places)
+    with ctx.workprec(4 * places + 512):
+        units = (ball(value) * 10**places + 0.5).mid().floor().unique_fmpz()
+    return sympy.Rational(int(units), 10**places)

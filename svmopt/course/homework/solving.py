@@ -2,7 +2,6 @@
 
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR
-from itertools import islice
 from typing import Any
 
 import sympy
@@ -29,7 +28,6 @@ from svmopt.course.steps import Picture, Step, exactly, with_bounds
 from svmopt.course.textbook import BALANCE, DUAL_FUNCTION, WEIGHTS, Notation, box
 from svmopt.records.solution import ExactValues
 
-MOST_SMO_STEPS = 12
 MOST_MONOMIALS = 20
 _UNSHIFTED = "g[i] := sum(alpha[j] * y[j] * K[i, j], j)"
 _SQUARED_NORM = "W := sum(alpha[i] * y[i] * g[i], i)"
@@ -175,7 +173,7 @@ class Working:
         local = dict(scope)
         for line in lines:
             unshown(line).run(local, Evidence())
-        return [lines[0], f"{lines[1]} {equals(local['w'])}"]
+        return [lines[0], "phi(x[i]) @ phi(x[j]) == K[i, j]", f"{lines[1]} {equals(local['w'])}"]
 
     def _intercept(self) -> Step:
         scope, (low, high) = self.scope, self.b_range
@@ -272,7 +270,7 @@ class Working:
 
     def _smo(self) -> list[Step]:
         start = self.exercise.scope | {"d_star": self.scope["d_star"]}
-        cases = list(islice(pair_steps.exact_steps(start, self.notation), MOST_SMO_STEPS))
+        cases = list(pair_steps.exact_steps(start, self.notation))
         if not cases:
             return []
         reached = value_of(tree("D(alpha_platt)"), self.scope | cases[-1]) == start["d_star"]

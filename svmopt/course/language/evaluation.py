@@ -122,7 +122,10 @@ def _extreme(kind: Any, values: Sequence[Any]) -> Any:
         return (max if kind is sympy.Max else min)(values)
     if all(value.is_number for value in values):  # SymPy would compare them without a proof
         wins = {0, 1} if kind is sympy.Max else {-1, 0}
-        return reduce(lambda a, b: a if has_sign(_difference(a, b), wins) else b, values)
+        try:
+            return reduce(lambda a, b: a if has_sign(_difference(a, b), wins) else b, values)
+        except CheckError:  # too close to tell apart, so a ball will hold them all
+            return kind(*values, evaluate=False)
     return kind(*map(sympy.factor, values))
 
 

@@ -112,7 +112,7 @@ class Program:
     def display(self, evidence: Evidence) -> list[Row]:
         over = ", ".join(symbol(name_of(variable)) for variable in self.variables)
         (first, *rest), *_ = broken(self.objective)
-        head = [[symbol(self.name)], [rf"{{}}:= \{self.sense}_{{{over}}} \ {first}", *rest]]
+        head = [[symbol(self.name), rf"{{}}:= \{self.sense}_{{{over}}} \ {first}", *rest]]
         rows = [row_of(c, "" if at else "subject to") for at, c in enumerate(self.constraints)]
         return (
             [Row("", head), *(row._replace(constraint=True) for row in rows)] if self.shown else []

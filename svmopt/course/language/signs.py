@@ -1,6 +1,7 @@
 """Decides relations between SymPy values. What cannot be proven counts as a failure."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import sympy
@@ -70,6 +71,8 @@ def ball(value: Any) -> arb:
             return math.prod(parts, start=arb(1))
         case "Pow":
             return parts[0] ** (int(value.exp) if value.exp.is_Integer else parts[1])
+        case "Max" | "Min" as name:
+            return reduce(getattr(arb, name.lower()), parts)
         case "exp" | "log" | "tanh" as name:
             result: arb = getattr(parts[0], name)()
             return result
