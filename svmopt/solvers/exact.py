@@ -18,8 +18,8 @@ from svmopt.solvers.dual import Dual
 from svmopt.solvers.exact_kernel import LinearColumns, columns_of, used_columns
 from svmopt.solvers.feature_map import as_linear, monomials
 from svmopt.solvers.fields import Field, FlintMatrix, Midpoints, Rationals
-from svmopt.solvers.interior_point import interior_point
-from svmopt.solvers.protocol import Candidate, Job, Solver
+from svmopt.solvers.interior_point import rough_multipliers
+from svmopt.solvers.protocol import Candidate, Job
 from svmopt.solvers.rational_qp import ZERO, intercepts, is_unique, svm_dual
 from svmopt.solvers.smo import smo
 
@@ -36,7 +36,7 @@ class _TimeUpError(Exception):
 def exact(job: Job) -> Iterator[Candidate]:
     """Fractions for a rational kernel; otherwise ever more digits."""
     _require_size(job.problem.points, 0)
-    job.start = _by_features(job) or _first_answer(smo, job)
+    job.start = _by_features(job) or _by_smo(job)
     yield from _Refinement(job, job.start, describe=True).candidates()
 
 
@@ -50,16 +50,16 @@ def _by_features(job: Job) -> Solution | None:
     """A start that keeps twice the digits, since K has the square of the features' condition."""
     if len(job.problem) < 50 or (linear := as_linear(job.problem)) is None:
         return None
-    solution = _first_answer(interior_point, replace(job, problem=linear, gap=1e-9), "optimal")
-    return solution and Solution(solution.alpha, solution.intercept)
+    alpha = rough_multipliers(replace(job, problem=linear))
+    return Solution(alpha) if alpha is not None and np.isfinite(alpha).all() else None
 
 
-def _first_answer(solver: Solver, job: Job, claim: str | None = None) -> Solution | None:
+def _by_smo(job: Job) -> Solution | None:
     try:
-        candidate = next(solver(job))
+        candidate = next(smo(job))
     except SolverError:
         return None
-    return candidate.solution if claim in (None, candidate.claim) else None
+    return None if candidate.claim == "infeasible" else candidate.solution
 
 
 def _require_size(points: Points, support: int) -> None:

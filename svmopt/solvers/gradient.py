@@ -79,6 +79,13 @@ class Gradient:
         own = dual.y[rows] * (1 + self.bias) - dual.ridge[rows] * self.beta[rows]
         return np.asarray(own - self._product(rows, support, self.beta[support], DOUBLE))
 
+    def refresh(self) -> None:
+        """Goes on in float64 alone, from a recomputed gradient on the active rows."""
+        self.dtype, self.v[self.active] = DOUBLE, self.recomputed(self.active)
+
+    def is_free(self, rows: Indices) -> Array:
+        return (self.beta[rows] > self.dual.lo[rows]) & (self.beta[rows] < self.dual.hi[rows])
+
     def park(self, found: Survey, reach: float) -> None:
         """Sets aside the rows at a bound whose v is beyond the intercept by more than `reach`."""
         rows, dual = self.active, self.dual

@@ -56,6 +56,18 @@ def interior_point(job: Job) -> Iterator[Candidate]:
             return
 
 
+def rough_multipliers(job: Job) -> Floats | None:
+    """Multipliers with the right rows at their bounds, even where float64 cannot show their gap."""
+    with np.errstate(all="ignore"):
+        path = _Path(Dual(job.problem))
+        for _ in range(MAX_ITERATIONS):
+            if job.expired() or not path.step():
+                break
+            if 0 < path.complementarity() / path.primal() < 1e-11:
+                return path.dual.alpha(path.purified())
+    return None
+
+
 def _follow(path: "_Path", job: Job, target: float) -> tuple[Solution, bool]:
     """The first point whose estimated gap is within the target, or else the best one."""
     best, idle, least = (math.inf, path.alpha, path.theta), 0, math.inf

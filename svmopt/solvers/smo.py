@@ -1,99 +1,92 @@
 """The production SMO: Osuna's decomposition, with each working set solved by pair steps.
 
 A round picks the worst rows, forms their block of K, improves them, and updates the gradient of
-the active rows by one product with K. Early rounds run in float32. Where pair steps crawl, and on
-small problems, Newton steps finish the working set.
+the active rows by one product with K. Rounds run in float32 where that is accurate enough. Where
+pair steps crawl, and on small problems, Newton steps finish the working set.
 """
 
 import math
-import os
 from collections.abc import Iterator
 
 import numpy as np
 
-from svmopt.records.arrays import Array, Floats, Indices
 from svmopt.solvers.dual import ROUNDING, Dual
 from svmopt.solvers.gradient import Gradient, Survey
 from svmopt.solvers.kernel_operator import DOUBLE, SINGLE, operator_for
 from svmopt.solvers.newton_steps import newton_steps
 from svmopt.solvers.pair_steps import pair_steps, single_steps
 from svmopt.solvers.protocol import Candidate, Job
+from svmopt.solvers.working_sets import P, WorkingSets
 
-P = lambda k, d: float(os.environ.get(k, d))
-WORKING_SET = int(P("Q", 1024))
 SMALL = 700
 """Up to this many rows, the answer is always finished to rounding level."""
-WHOLE = int(P("WHOLE", 2500))
-"""Active sets up to this size are one working set."""
+CHECKPOINTS = (P("G1", 1e-2), P("G2", 3e-4))
+"""Gaps at which the rows that were set aside are looked at again."""
 PATIENCE = 30
+"""Rounds without progress before Newton steps take over."""
 DEBUG = P("DEBUG", 0)
 
 
 def smo(job: Job) -> Iterator[Candidate]:
-    search = Decomposition(job)
+    with np.errstate(all="ignore"):
+        search = _Decomposition(job)
+    gradient = search.gradient
     for attempt in range(4):
         with np.errstate(all="ignore"):
             if attempt:
-                search.distrust()
+                gradient.refresh()
             claim = search.run(0.8 * job.gap / 8**attempt)
-            gradient = search.gradient
-            if claim == "optimal" and search.is_lost_in_rounding():
-                claim = "inaccurate"
             solution = search.dual.solution(gradient.beta, gradient.decision_values())
-        yield Candidate(solution, claim)
-        if claim != "optimal":
+            # What float64's errors in the margins alone would cost, in gaps.
+            rounding = search.noise() * search.free_mass() / (job.gap * np.float64(gradient.value))
+        yield Candidate(solution, "inaccurate" if claim == "optimal" and rounding > 30 else claim)
+        if claim != "optimal" or rounding > 1:
             return
 
 
-class Decomposition:
+class _Decomposition:
     def __init__(self, job: Job) -> None:
         self.job, self.dual = job, Dual(job.problem)
-        dual, count = self.dual, len(self.dual)
-        with np.errstate(all="ignore"):
-            X = dual.features.X if dual.linear else dual.points.X
-            self.kernel = operator_for(X, dual.points.kernel)
-            self.largest = self.kernel.largest + dual.offset
-            rough = self.kernel.single_error * self.largest * dual.cost.max()
-        self.newton = count <= SMALL
-        dtype = SINGLE if rough < 2e-3 and not self.newton else DOUBLE
-        self.gradient = Gradient(dual, self.kernel, dtype)
-        self.previous: Indices = np.empty(0, np.intp)
-        self.cached: tuple[Indices, Array, float] | None = None
-        self.size = WORKING_SET
-        with np.errstate(all="ignore"):
-            self.gradient.move(np.arange(count), dual.starting_point(job.start))
-
-    def distrust(self) -> None:
-        """After a proof fell short: float64 from here on, with a fresh gradient."""
-        gradient = self.gradient
-        gradient.dtype, self.cached = DOUBLE, None
-        gradient.v[gradient.active] = gradient.recomputed(gradient.active)
+        dual = self.dual
+        kernel = operator_for(dual.features.X if dual.linear else dual.points.X, dual.points.kernel)
+        self.largest = kernel.largest + dual.offset
+        self.newton = len(dual) <= SMALL
+        rough = kernel.single_error * self.largest * job.problem.cost.max()
+        self.gradient = Gradient(
+            dual, kernel, SINGLE if rough < 2e-3 and not self.newton else DOUBLE
+        )
+        self.gradient.move(np.arange(len(dual)), dual.starting_point(job.start))
+        self.sets = WorkingSets(self.gradient, job.cache_mb)
 
     def run(self, target: float) -> str:
         """Improves the multipliers until the estimated gap is within the target."""
-        gradient = self.gradient
-        claim = "optimal"
-        goals = [
-            goal
-            for goal in (P("G1", 1e-2), P("G2", 3e-4))
-            if goal > 10 * target and len(self.dual) > SMALL
-        ]
-        for goal in [*goals, target]:
-            if not self.newton:
-                gradient.set_bias(0.15 * target)
-            claim = self._reach(goal, final=goal == target)
-            if claim != "optimal":
-                break
-        gradient.unpark()
+        gradient, claim = self.gradient, "optimal"
+        if not self.newton:
+            gradient.set_bias(0.15 * target)
+        for goal in CHECKPOINTS if len(self.dual) > SMALL else ():
+            if claim == "optimal" and goal > 10 * target:
+                claim = self._reach(goal, everywhere=False)
+                gradient.unpark()
+        if claim == "optimal":
+            claim = self._reach(target, everywhere=True)
+            gradient.unpark()
         return claim
 
-    def _reach(self, goal: float, *, final: bool) -> str:
+    def noise(self) -> float:
+        """About the rounding error of v in float64."""
+        return 2 * ROUNDING * (1 + self.largest * float(np.linalg.norm(self.gradient.beta)))
+
+    def free_mass(self) -> float:
+        alpha = np.abs(self.gradient.beta)
+        return float(alpha[alpha < self.dual.cap].sum())
+
+    def _reach(self, goal: float, *, everywhere: bool) -> str:
+        """Works until the active rows' gap meets the goal; or, if asked, that of all rows."""
         gradient, job = self.gradient, self.job
-        checked = not final or gradient.dtype == DOUBLE
+        unchecked = everywhere and gradient.dtype == SINGLE
         best_gap, best_value, idle, rounds = math.inf, -math.inf, 0, 0
         while True:
-            found = gradient.survey()
-            value = gradient.value
+            found, value, noise = gradient.survey(), gradient.value, self.noise()
             if DEBUG:
                 print(
                     f"t={job.history[-1].seconds if job.history else 0:.3f} goal={goal:.1e} active={len(gradient.active)} free={found.free} sv={np.count_nonzero(gradient.beta)} viol={found.violation:.2e} gap={found.gap / max(value, 1e-300):.2e} newton={self.newton} {gradient.dtype}"
@@ -101,130 +94,67 @@ class Decomposition:
             if not math.isfinite(value + found.violation):
                 return "overflow"
             job.report(value, value + found.gap)
-            noise = self._noise()
             if noise > 0.1:
                 return "infeasible" if self.dual.problem.hard else "stalled"
+            if unchecked:
+                self._correct(found, goal)
+                unchecked, found = False, gradient.survey()
             near = found.gap <= goal * value or found.violation <= noise
             if near and (rounds or not self.newton):
-                if gradient.whole or (not final and False):
-                    if checked:
-                        return "optimal"
-                    self._correct(found, goal)
-                    checked = True
-                else:
-                    gradient.unpark()
-                    if not final:
-                        return "optimal"
+                if gradient.whole or not everywhere:
+                    return "optimal"
+                gradient.unpark()
                 continue
             if job.expired():
                 return "time_limit"
+            idle += 1
             if found.gap < 0.7 * best_gap or value > best_value + 1e-2 * goal * abs(value):
                 best_gap, best_value, idle = min(found.gap, best_gap), value, 0
-            elif (idle := idle + 1) > (3 if self.newton else PATIENCE):
-                if self.newton:
-                    return "stalled"
-                self._use_newton()
+            elif self.newton and idle > 3:
+                return "stalled"
+            elif idle > PATIENCE:
+                self._turn_to_newton()
                 idle = 0
             if len(gradient.active) > SMALL:
                 gradient.park(found, P("REACH", 0.5) * found.violation)
-            if not checked:
-                self._correct(found, goal)
-                checked = True
-                found = gradient.survey()
             rounds += 1
             if not self._improve(found, goal * value / found.gap if found.gap else 1.0, noise):
                 return "time_limit" if job.expired() else "stalled"
 
-    def is_lost_in_rounding(self) -> bool:
-        """Whether float64's errors in the margins alone would cost far more than the gap."""
-        dual, beta = self.dual, self.gradient.beta
-        free = (beta > dual.lo) & (beta < dual.hi)
-        rate = np.abs(beta).sum() if dual.problem.hard else np.abs(beta[free]).sum()
-        return bool(self._noise() * rate > 30 * self.job.gap * self.gradient.value)
-
-    def _noise(self) -> float:
-        """About the rounding error of v in float64."""
-        return 2 * ROUNDING * (1 + self.largest * float(np.linalg.norm(self.gradient.beta)))
-
     def _correct(self, found: Survey, goal: float) -> None:
         """Recomputes v near the margin, if a sample shows that float32's errors would matter."""
-        gradient = self.gradient
-        rows = gradient.active
+        gradient, rows = self.gradient, self.gradient.active
         rows = rows[np.abs(gradient.v[rows] - found.intercept) <= found.violation + 1e-3]
         if len(rows):
-            sample = rows[:64]
-            error = float((gradient.recomputed(sample) - gradient.v[sample]).std())
-            if DEBUG:
-                print(
-                    "error",
-                    error,
-                    0.4 * error * found.free * self.dual.cost[rows].mean() / gradient.value,
-                )
-            if 0.4 * error * found.free * self.dual.cost[rows].mean() > 0.1 * goal * gradient.value:
+            sample = self.sets.random.choice(rows, 64)
+            error = (gradient.recomputed(sample) - gradient.v[sample]).std()
+            if 4 * error * found.free * self.dual.cost[rows].mean() > goal * gradient.value:
                 gradient.v[rows] = gradient.recomputed(rows)
 
-    def _use_newton(self) -> None:
+    def _turn_to_newton(self) -> None:
         self.newton = True
         if self.gradient.dtype != DOUBLE:
-            self.distrust()
-
-    def _working_set(self, found: Survey) -> Indices:
-        """The worst rows in each direction, and the free ones of the last round."""
-        gradient, dual = self.gradient, self.dual
-        rows = gradient.active
-        room = int(
-            math.sqrt(self.job.cache_mb * 2**20 / (24 if self.newton else gradient.dtype.itemsize))
-        )
-        size = max(self.size, found.free + 512) if self.newton else self.size
-        size = max(64, min(size, room))
-        if len(rows) <= max(size, min(WHOLE, room)):
-            return rows
-        kept = rows if self.newton else self.previous
-        beta = gradient.beta[kept]
-        kept = kept[(beta > dual.lo[kept]) & (beta < dual.hi[kept])]
-        if not self.newton:
-            kept = kept[: int(size * P("KEEP", 0.25))]
-        elif len(kept) > size - size // 8:
-            kept = np.random.default_rng(len(self.job.history)).choice(kept, size // 2, False)
-        beta, v = gradient.beta[rows], gradient.v[rows]
-        half = (size - len(kept)) // 2
-        rising = np.argpartition(np.where(beta < dual.hi[rows], -v, np.inf), half)[:half]
-        falling = np.argpartition(np.where(beta > dual.lo[rows], v, np.inf), half)[:half]
-        fresh = np.setdiff1d(rows[np.concatenate([rising, falling])], kept)
-        self.previous = np.concatenate([fresh, kept])
-        return self.previous
-
-    def _block(self, rows: Indices) -> tuple[Array, float]:
-        """The dual's Hessian on these rows, divided by a power of two, and that power."""
-        if self.cached is None or self.cached[0] is not rows:
-            self.cached = None
-            K = self.kernel.block(rows, self.gradient.dtype)
-            if self.dual.offset:
-                K += self.dual.offset
-            K[np.diag_indices(len(rows))] += self.dual.ridge[rows]
-            scale = 2.0 ** round(math.log2(min(float(K.diagonal().max()), 1e307) or 1.0))
-            if not 1e-3 < scale < 1e3:
-                K /= scale
-            else:
-                scale = 1.0
-            self.cached = rows, K, scale
-        return self.cached[1:]
+            self.gradient.refresh()
 
     def _improve(self, found: Survey, shrinkage: float, noise: float) -> bool:
         """One round. The gap still has to fall to this share of itself."""
-        gradient, dual, job = self.gradient, self.dual, self.job
-        rows = self._working_set(found)
+        gradient, dual = self.gradient, self.dual
+        rows, H, scale = self.sets.next_block(found, newton=self.newton)
         whole, count = rows is gradient.active, len(rows)
-        K, scale = self._block(rows)
         beta, lo, hi = (scale * part[rows] for part in (gradient.beta, dual.lo, dual.hi))
-        v = np.zeros(K.shape[1], K.dtype)
-        v[:count] = before = gradient.v[rows] - found.intercept
+        v = np.zeros(H.shape[1], H.dtype)
+        v[:count] = gradient.v[rows] - found.intercept
         share = max(P("WSHARE", 0.03) if whole else P("SHARE", 0.1), min(0.5, 0.5 * shrinkage))
-        tolerance = max(1e-4 if self.newton and whole else share, 1e-4) * found.violation
+        tolerance = found.violation * (1e-4 if self.newton and whole else share)
         # Pair steps get about the time that a Newton finish would take.
-        budget = int((4 if self.newton else 10) * count + (found.free**3 / 25 / count))
+        budget = int((4 if self.newton else 10) * count + found.free**3 / 25 / count)
         steps = pair_steps if dual.balanced else single_steps
-        taken, _ = steps(K, v, beta, lo, hi, tolerance, min(budget, int(1e9 / count)))
+        taken, _ = steps(H, v, beta, lo, hi, tolerance, min(budget, int(1e9 / count)))
+        finished = True
+        if self.newton:
+            floor = noise if whole else max(noise, 1e-2 * found.violation)
+            finished = newton_steps(H, v, beta, lo, hi, dual.balanced, floor, self.job.expired)
+        beta = np.clip(beta / scale, dual.lo[rows], dual.hi[rows])
         if DEBUG:
             print(
                 "   q",
@@ -232,36 +162,25 @@ class Decomposition:
                 "steps",
                 taken,
                 "changed",
-                np.count_nonzero(beta / scale != gradient.beta[rows]),
+                np.count_nonzero(beta != gradient.beta[rows]),
             )
-        finished = True
-        if self.newton:
-            floor = noise if whole else max(noise, 1e-2 * found.violation)
-            finished = newton_steps(K, v, beta, lo, hi, dual.balanced, floor, job.expired)
-        beta = np.clip(beta / scale, dual.lo[rows], dual.hi[rows])
         if not np.isfinite(beta).all():
             return False
         if whole:
-            gradient.adopt(beta, gradient.v[rows] - _times(K, (beta - gradient.beta[rows]) * scale))
+            change = ((beta - gradient.beta[rows]) * scale).astype(H.dtype)
+            gradient.adopt(beta, gradient.v[rows] - (change @ H)[:count])
         else:
             gradient.move(rows, beta)
-        if taken >= budget and not self.newton:
-            self._use_newton()
-        elif self.newton:
+        if self.newton:
             gradient.set_bias(self._needed_bias())
+        elif taken >= budget:
+            self._turn_to_newton()
         return finished
 
     def _needed_bias(self) -> float:
         """Rounding's level, where a margin that far below 1 would show in the gap."""
-        gradient = self.gradient
-        noise = 8 * self._noise() + 2 * self.job.delta * float(np.linalg.norm(gradient.beta))
+        gradient, job = self.gradient, self.job
+        noise = 8 * self.noise() + 2 * job.delta * float(np.linalg.norm(gradient.beta))
         exposure = noise * float(self.dual.cost[gradient.beta != 0].sum())
-        return (
-            min(noise, 0.1 * self.job.gap)
-            if exposure > 1e-3 * self.job.gap * gradient.value and not self.dual.problem.hard
-            else 0.0
-        )
-
-
-def _times(K: Array, change: Floats) -> Floats:
-    return np.asarray((change.astype(K.dtype) @ K)[: len(change)], dtype=float)
+        matters = exposure > 1e-3 * job.gap * gradient.value and not job.problem.hard
+        return min(noise, 0.1 * job.gap) if matters else 0.0

@@ -1,0 +1,1 @@
+"""Benchmarks and experiments. They use only the public interface of svmopt."""

@@ -1,0 +1,1 @@
+"""The soundness campaign: `python -m experiments.soundness --problems 10000`."""

@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+HEAVY = ("cvxpy", "numba", "sympy", "matplotlib", "pandas", "sklearn")
+
+
+def python(code, **options):
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    return subprocess.run(command, capture_output=True, text=True, check=True, **options)
+
+
+def test_heavy_libraries_load_only_when_used():
+    loaded = python(f"""
+        import sys, svmopt
+        svmopt.Problem([[0], [1]], [0, 1])
+        print([name for name in {HEAVY} if name in sys.modules])
+        svmopt.solve(svmopt.Problem([[0], [1]], [0, 1]))
+        print([name for name in {HEAVY} if name in sys.modules])
+    """)
+    assert loaded.stdout.split() == ["[]", "['numba']"]
+
+
+def test_compilation_is_announced_and_cached_when_the_source_folder_cannot_hold_it(tmp_path):
+    (tmp_path / "__pycache__").write_text("a file, so that not even root can write here")
+    (tmp_path / "loop.py").write_text(
+        "from svmopt.runtime.compilation import compiled\n"
+        "def double(x):\n    return 2 * x\n"
+        "double.__module__, __name__ = ['svmopt.errors'] * 2\n"
+        "double = compiled(double)\n"
+    )
+    home = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "HOME": str(tmp_path), "NUMBA_CACHE_DIR": ""}
+    code = "import logging, loop; logging.basicConfig(level='INFO'); print(loop.double(21))"
+    first, second = (python(code, cwd=tmp_path, env=os.environ | home) for _ in range(2))
+    assert first.stdout == second.stdout == "42\n"
+    assert "Compiling" in first.stderr
+    assert "Compiling" not in second.stderr
