@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from svmopt.records.result import Result as Result
     from svmopt.records.solution import ExactValues as ExactValues
     from svmopt.records.solution import Solution as Solution
+    from svmopt.tuning.search import tune as tune
 
 _HOMES = {
     "Certificate": "records.certificate",
@@ -56,6 +57,7 @@ _HOMES = {
     "mercer": "driver.checking",
     "solve": "driver.solving",
     "to_qp": "driver.standard_form",
+    "tune": "tuning.search",
     "verify": "driver.checking",
 }
 __all__ = list(_HOMES)

@@ -46,6 +46,19 @@ TimeLimit = Annotated[
 ]
 Jobs = Annotated[int | None, Option("--n-jobs", metavar="N", help="Threads to use. [default: all]")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
+Loss = Annotated[str, Option("--loss", metavar="NAME", help="hinge or squared_hinge.")]
+Intercept = Annotated[str, Option("--intercept", metavar="KIND", help="free, penalized or none.")]
+InterceptScaling = Annotated[
+    float,
+    Option(
+        "--intercept-scaling",
+        metavar="NUMBER",
+        help="The constant feature of a penalized intercept.",
+    ),
+]
+Render = Annotated[
+    bool, Option("--render", help="The argument is a results.json: write its report again.")
+]
 Folder = Annotated[
     Path | None, Option("-o", "--output", metavar="DIR", help="The folder to write to.")
 ]
@@ -139,18 +152,9 @@ class ProblemOptions(KernelOptions):
         Option("-C", "--C", metavar="NUMBER", help="The cost of slack. [default: 1]"),
     ] = None
     hard_margin: Annotated[bool, Option("--hard-margin", help="Allow no slack.")] = False
-    loss: Annotated[str, Option("--loss", metavar="NAME", help="hinge or squared_hinge.")] = "hinge"
-    intercept: Annotated[
-        str, Option("--intercept", metavar="KIND", help="free, penalized or none.")
-    ] = "free"
-    intercept_scaling: Annotated[
-        float,
-        Option(
-            "--intercept-scaling",
-            metavar="NUMBER",
-            help="The constant feature of a penalized intercept.",
-        ),
-    ] = 1.0
+    loss: Loss = "hinge"
+    intercept: Intercept = "free"
+    intercept_scaling: InterceptScaling = 1.0
 
     def cost(self) -> float:
         """C, which is infinite for a hard margin."""
@@ -219,3 +223,24 @@ def require_outputs(paths: Iterable[Path | None], inputs: Iterable[str | Path]) 
             raise InputError(f"cannot write {path}: this command also uses it for something else")
         taken.add(os.path.realpath(path))
         require_writable(path)
+
+
+def typed(group: Any) -> list[str]:
+    """The options of a group that differ from their defaults, as they are typed."""
+    words = []
+    for field in fields(group):
+        value, name = getattr(group, field.name), field.name.replace("_", "-")
+        flag = "-C" if name == "C" else f"--{name}"
+        if isinstance(value, bool):
+            words += [flag if value else f"--no-{name}"] * (value != field.default)
+        elif value != field.default:
+            items = value if isinstance(value, list) else [value]
+            words += [word for item in items for word in (flag, str(item))]
+    return words
+
+
+def rendering_folder(source: str, folder: Path | None, flags: list[str]) -> Path:
+    """Where `--render` writes: beside the results, unless a folder is named."""
+    if flags:
+        raise InputError(f"--render solves nothing, so {flags[0]} cannot apply")
+    return folder or (Path(source) if Path(source).is_dir() else Path(source).parent)

@@ -133,6 +133,26 @@ def progress() -> Iterator[Callable[["Progress"], None]]:
             sys.stderr.write("\r\x1b[K")
 
 
+@contextmanager
+def counter(what: str) -> Iterator[Callable[[int, int], None]]:
+    """A listener that shows how many of a number of steps are done."""
+    live, due = sys.stderr.isatty(), time.perf_counter() + LOG_SECONDS
+
+    def show(done: int, total: int) -> None:
+        nonlocal due
+        if live:
+            print(f"\r\x1b[K{what}: {done} of {total}.", end="", file=sys.stderr, flush=True)
+        elif time.perf_counter() > due:
+            due = time.perf_counter() + LOG_SECONDS
+            notice(f"{what}: {done} of {total}.")
+
+    try:
+        yield show
+    finally:
+        if live:
+            sys.stderr.write("\r\x1b[K")
+
+
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         notice(record.getMessage())

@@ -1,0 +1,1 @@
+"""Resumable grids of runs, described by a TOML file."""

@@ -1,0 +1,94 @@
+"""Where runs are made: in local processes, or on a Dask cluster. Both yield them as they finish."""
+
+import logging
+import pickle
+import secrets
+import threading
+import warnings
+from collections.abc import Generator, Sequence
+from concurrent import futures
+from typing import Any
+
+from svmopt.errors import InputError
+from svmopt.plans import supervision
+from svmopt.plans.cells import Task
+from svmopt.records.grid import Cell, StoredRun
+from svmopt.records.runs import Run
+
+CONNECT_SECONDS = 10
+Finished = Generator[tuple[Task, StoredRun], None, None]
+
+
+def cores() -> int:
+    """Those that this process may use, within any quota of its container."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def locally(tasks: Sequence[Task], workers: int) -> Finished:
+    """Each thread only watches over a process. Closing the generator kills the runs under way."""
+    stop = threading.Event()
+    with futures.ThreadPoolExecutor(workers) as pool:
+        try:
+            pending = {
+                pool.submit(supervision.supervised, t.dataset, t.cell, stop): t for t in tasks
+            }
+            for future in futures.as_completed(pending):
+                yield pending.pop(future), future.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            stop.set()
+
+
+def on_dask(tasks: Sequence[Task], address: str) -> Finished:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'svmopt[dask]'") from None
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, AssertionError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            logging.getLogger("svmopt").info("The cluster has no workers yet; waiting for one.")
+        pending = _submitted(client, tasks)
+        for future in distributed.as_completed(list(pending), loop=client.loop):
+            task = pending.pop(future)
+            try:
+                stored = future.result()
+            except distributed.KilledWorker:
+                reason = "Every Dask worker that was given this run died."
+                run = Run(
+                    task.cell.formulation, task.cell.solver, "failed", "undecided", reason=reason
+                )
+                stored = supervision.stored(task.cell, run)
+            except InputError:
+                raise
+            except Exception as error:
+                raise InputError(
+                    f"the cluster at {address} could not go on ({type(error).__name__}: {error}); "
+                    "the finished runs are stored"
+                ) from None
+            yield task, stored
+
+
+def _submitted(client: Any, tasks: Sequence[Task]) -> dict[Any, Task]:
+    """Data goes as a task, once. Scattered data would be lost with the worker that held it."""
+    data, pending, session = dict[int, Any](), {}, secrets.token_hex(4)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Sending large graph")
+        for task in tasks:
+            if id(task.dataset) not in data:
+                key = f"svmopt-data-{session}{len(data):04x}"
+                data[id(task.dataset)] = client.submit(bytes, pickle.dumps(task.dataset), key=key)
+            key, cell = f"svmopt-run-{session}{task.key}", pickle.dumps(task.cell)
+            pending[client.submit(_remote, data[id(task.dataset)], cell, key=key)] = task
+    return pending
+
+
+def _remote(dataset: bytes, pickled_cell: bytes) -> StoredRun:
+    cell: Cell = pickle.loads(pickled_cell)
+    supervision.require_versions(cell.versions)
+    return supervision.supervised(pickle.loads(dataset), cell)

@@ -1,0 +1,199 @@
+"""Reads a plan, and names whatever is wrong with it. No data is read here."""
+
+import math
+import tomllib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from svmopt.driver.solving import solver_names
+from svmopt.errors import InputError, require_choice, require_gap, require_positive, require_whole
+from svmopt.kernels import NamedKernel, kernel_named
+from svmopt.records.preparation import SCALES
+from svmopt.records.problem import FORMULATIONS, HARD_FORMULATIONS, INTERCEPTS, LOSSES
+
+DEFAULT_TIME_LIMIT = 60.0
+MAX_RUNS = 100_000
+_SHARED: dict[str, Any] = {
+    "kernels": "linear", "C": None, "formulations": None, "solvers": None, "scale": "none",
+    "loss": "hinge", "intercept": "free", "intercept_scaling": 1.0,
+}  # fmt: skip
+"""The keys that a data set may set for itself, with their defaults."""
+_READING: dict[str, tuple[type, ...]] = {
+    "label": (str, int), "weight": (str, int), "drop": (str, int), "categorical": (str, int),
+    "header": (bool,), "separator": (str,), "decimal": (str,), "sheet": (str,),
+}  # fmt: skip
+_KINDS = {str: "text", int: "a whole number", bool: "true or false"}
+
+
+@dataclass(frozen=True)
+class Block:
+    """One data set, and what is run on it."""
+
+    source: str
+    name: str | None
+    reading: dict[str, Any]
+    """Arguments of `svmopt.load`."""
+    kernels: tuple[NamedKernel, ...]
+    margins: dict[float, tuple[str, ...]]
+    """Each C, with its formulations."""
+    solvers: tuple[str, ...]
+    loss: str
+    intercept: str
+    intercept_scaling: float
+
+    @property
+    def size(self) -> int:
+        return len(self.kernels) * sum(map(len, self.margins.values())) * len(self.solvers)
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    blocks: tuple[Block, ...]
+    gap: float
+    time_limit: float
+    threads: int
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_plan(path: Path) -> Plan:
+    try:
+        document = tomllib.loads(path.read_bytes().decode("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    with located(path):
+        _require_keys(document, ("name", "data", *_SHARED, "gap", "time_limit", "threads"))
+        if "data" not in document:
+            raise InputError('a plan needs data, such as data = ["iris", "measurements.csv"]')
+        shared = {key: document.get(key, default) for key, default in _SHARED.items()}
+        _require_values(shared)
+        blocks = []
+        for number, entry in enumerate(_several("data", document["data"]), 1):
+            with located(f"data set {number}"):
+                blocks.append(_block(entry, shared))
+        if (size := sum(block.size for block in blocks)) > MAX_RUNS:
+            raise InputError(f"its {size:,} runs are above the limit of {MAX_RUNS:,}")
+        return Plan(
+            _typed("name", document.get("name", path.stem), (str,)),
+            tuple(blocks),
+            require_gap(document.get("gap", 1e-6)),
+            require_positive("time_limit", document.get("time_limit", DEFAULT_TIME_LIMIT)),
+            require_whole("threads", document.get("threads", 1), 1),
+        )
+
+
+def _block(entry: object, shared: dict[str, Any]) -> Block:
+    table: dict[str, Any] = entry if isinstance(entry, dict) else {"source": entry}
+    for key in table.keys() & {"gap", "time_limit", "threads"}:
+        raise InputError(f"{key} is for the whole plan, so it belongs above the first [[data]]")
+    _require_keys(table, ("source", "name", *_READING, *_SHARED))
+    if "source" not in table:
+        raise InputError("it needs a source: a file or a built-in name")
+    values = shared | table
+    _require_values(values)
+    reading = {key: table[key] for key in _READING if key in table}
+    for key, value in reading.items():
+        for item in value if key in ("drop", "categorical") and type(value) is list else [value]:
+            _typed(key, item, _READING[key])
+    kernels = _kernels(values["kernels"])
+    reading |= {"scale": values["scale"], "precomputed": kernels[0].name == "precomputed"}
+    return Block(
+        _typed("source", table["source"], (str,)),
+        _typed("name", table["name"], (str,)) if "name" in table else None,
+        reading, kernels, _margins(values["C"], values["formulations"]), _solvers(values),
+        values["loss"], values["intercept"], float(values["intercept_scaling"]),
+    )  # fmt: skip
+
+
+def _require_values(values: dict[str, Any]) -> None:
+    """Each value by itself, so that a wrong one is named even where every data set replaces it."""
+    for key, choices in (("scale", SCALES), ("loss", LOSSES), ("intercept", INTERCEPTS)):
+        require_choice(key, values[key], choices)
+    require_positive("intercept_scaling", values["intercept_scaling"])
+    _kernels(values["kernels"])
+    _solvers(values)
+    _margins(values["C"], None)
+    _margins(None, values["formulations"])
+
+
+def _kernels(entries: object) -> tuple[NamedKernel, ...]:
+    kernels = []
+    for entry in _several("kernels", entries):
+        table = dict(entry) if isinstance(entry, dict) else {"name": entry}
+        _require_keys(table, ("name", "gamma", "degree", "coef0"))
+        if "name" not in table:
+            raise InputError('a kernel needs a name, as in { name = "rbf", gamma = 0.1 }')
+        name = table.pop("name")
+        if extra := [key for key in table if not hasattr(kernel_named(name), key)]:
+            raise InputError(f"the {name} kernel has no {extra[0]}")
+        lists = [_several(key, values) for key, values in table.items()]
+        if math.prod(map(len, lists)) > MAX_RUNS:
+            raise InputError(f"its kernels are above the limit of {MAX_RUNS:,} runs")
+        kernels += [kernel_named(name, **dict(zip(table, v, strict=True))) for v in product(*lists)]
+    if len({kernel.name == "precomputed" for kernel in kernels}) > 1:
+        raise InputError(
+            "a precomputed kernel reads its data as a Gram matrix, so it needs its own data set"
+        )
+    return tuple(dict.fromkeys(kernels))
+
+
+def _margins(given: object, named: object) -> dict[float, tuple[str, ...]]:
+    """A hard formulation has no C, so it runs once however many values of C there are."""
+    listed = [1.0] if given is None else _several("C", given)
+    costs = sorted({require_positive("C", value, infinite=True) for value in listed})
+    if named is None:
+        return {C: ("hard-dual" if math.isinf(C) else "soft-dual",) for C in costs}
+    names = _choices("formulation", named, FORMULATIONS)
+    hard = tuple(name for name in names if name in HARD_FORMULATIONS)
+    soft = tuple(name for name in names if name not in HARD_FORMULATIONS)
+    if math.inf in costs and not hard:
+        raise InputError("C = inf is the hard margin, but no hard formulation is listed")
+    if costs == [math.inf] and soft:
+        raise InputError(f"{soft[0]} needs a finite C")
+    if given is not None and costs[0] < math.inf and not soft:
+        raise InputError(f"C = {costs[0]:g} would go unused: a hard formulation has no C")
+    margins = dict.fromkeys(costs, soft) | {math.inf: hard}
+    return {C: formulations for C, formulations in margins.items() if formulations}
+
+
+def _solvers(values: dict[str, Any]) -> tuple[str, ...]:
+    if values["solvers"] is not None:
+        return _choices("solver", values["solvers"], solver_names())
+    free = values["intercept"] == "free"
+    return tuple(name for name in solver_names() if not (free and name == "coordinate"))
+
+
+def _choices(what: str, values: object, choices: Collection[str]) -> tuple[str, ...]:
+    return tuple(
+        dict.fromkeys(require_choice(what, v, choices) for v in _several(f"{what}s", values))
+    )
+
+
+def _several(key: str, value: object) -> list[Any]:
+    if value == []:
+        raise InputError(f"the list of {key} is empty")
+    return value if isinstance(value, list) else [value]
+
+
+def _typed(key: str, value: Any, kinds: tuple[type, ...]) -> Any:
+    if type(value) not in kinds:
+        raise InputError(f"{key} must be {' or '.join(_KINDS[k] for k in kinds)}, not {value!r}")
+    return value
+
+
+def _require_keys(table: dict[str, Any], known: Collection[str]) -> None:
+    for key in table:
+        require_choice("key", key, known)

@@ -1,0 +1,112 @@
+"""Everything that the report of a cross-validation shows."""
+
+from dataclasses import dataclass
+from statistics import fmean, pstdev
+
+from svmopt.errors import InputError, require_choice, require_positive
+from svmopt.records.anatomy import Anatomy
+from svmopt.records.certificate import Verdict, worst_verdict
+from svmopt.records.comparison import Provenance
+from svmopt.records.kernel_setting import KernelSetting
+
+SETTLED = ("optimal", "infeasible", "not_psd")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One setting on one training set."""
+
+    verdict: str
+    lower: float | None
+    upper: float | None
+    gap: float | None
+    seconds: float
+    score: float | None
+    """On the held-out rows. None without a model, and for the fit to all rows."""
+    anatomy: Anatomy | None
+
+    def __post_init__(self) -> None:
+        require_choice("verdict", self.verdict, list(Verdict))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One setting on every fold."""
+
+    kernel: KernelSetting
+    C: float | None
+    """None for the hard margin."""
+    fits: tuple[Fit, ...]
+    kernel_index: int
+    """The kernel's place among those tried."""
+
+    def __post_init__(self) -> None:
+        if self.C is not None:
+            require_positive("C", self.C)
+        if not self.fits:
+            raise InputError("a setting has no fits")
+
+    @property
+    def verdict(self) -> str:
+        return str(worst_verdict(Verdict(fit.verdict) for fit in self.fits))
+
+    @property
+    def scores(self) -> list[float]:
+        """Empty unless every fold has one."""
+        scores = [fit.score for fit in self.fits if fit.score is not None]
+        return scores if len(scores) == len(self.fits) else []
+
+    @property
+    def score(self) -> float | None:
+        return fmean(self.scores) if self.scores else None
+
+    @property
+    def deviation(self) -> float | None:
+        return pstdev(self.scores) if self.scores else None
+
+    @property
+    def support_vectors(self) -> float | None:
+        counts = [fit.anatomy.support_vectors for fit in self.fits if fit.anatomy]
+        return fmean(counts) if len(counts) == len(self.fits) else None
+
+    @property
+    def margin(self) -> float | None:
+        margins = [fit.anatomy.margin for fit in self.fits if fit.anatomy and fit.anatomy.margin]
+        return fmean(margins) if len(margins) == len(self.fits) else None
+
+
+@dataclass(frozen=True)
+class TuningRecord:
+    name: str
+    rows: int
+    features: int
+    classes: int
+    scale: str
+    scoring: str
+    folds: int
+    seed: int | None
+    gap: float
+    trials: tuple[Trial, ...]
+    refit: Fit | None
+    """The best setting on all rows."""
+    interrupted: bool
+    seconds: float
+    notes: tuple[str, ...]
+    provenance: Provenance
+
+    @property
+    def best(self) -> Trial | None:
+        """Proven settings come first. Ties go to the smaller C, then to the earlier kernel."""
+        return min(
+            (trial for trial in self.trials if trial.scores),
+            key=lambda t: (t.verdict != "optimal", -round(t.score or 0, 12), t.C is None, t.C),
+            default=None,
+        )
+
+    @property
+    def unsettled(self) -> int:
+        return sum(fit.verdict not in SETTLED for trial in self.trials for fit in trial.fits)
+
+    @property
+    def proven(self) -> bool:
+        return bool(self.refit and self.refit.verdict == "optimal" and not self.unsettled)

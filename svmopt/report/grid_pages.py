@@ -1,0 +1,215 @@
+"""The summary of a plan's runs, from its record alone."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from svmopt.records.grid import Entry, GridRecord
+from svmopt.records.runs import Run
+from svmopt.report import briefs, figures, numbers, profiles
+from svmopt.report.briefs import Brief, Section, Table
+from svmopt.report.comparison_pages import Plot
+from svmopt.report.comparison_tables import COLUMNS, outcome
+from svmopt.report.comparison_text import counted, listed
+from svmopt.report.run_figures import solver_colours
+
+MAX_ROWS = 300
+"""Of a table in the report; results.csv has every run."""
+_ANSWERS = {
+    "optimal": "a proven optimum", "infeasible": "no hard margin",
+    "not_psd": "a kernel that is not positive semidefinite", "undecided": "no proven answer",
+}  # fmt: skip
+
+
+def problem_fields(entry: Entry) -> dict[str, Any]:
+    problem = entry.problem
+    return {
+        "data": entry.data, "rows": entry.rows, "features": entry.features,
+        "kernel": problem.kernel.name, **dict.fromkeys(("gamma", "degree", "coef0")),
+        **problem.kernel.parameters, "C": problem.C or math.inf, "loss": problem.loss,
+        "intercept": problem.intercept,
+    }  # fmt: skip
+
+
+def rows(record: GridRecord) -> list[dict[str, Any]]:
+    """One flat row for each run."""
+    found = []
+    for entry in record.entries:
+        for stored in entry.runs:
+            first = stored.run.offers[0] if stored.run.offers else None
+            shape = asdict(stored.anatomy) if stored.anatomy else {}
+            found.append(
+                problem_fields(entry)
+                | {column: getattr(stored.run, column) for column in COLUMNS}
+                | {
+                    f"first_{k}": first and getattr(first, k)
+                    for k in ("claim", "verdict", "gap", "seconds")
+                }
+                | {key: shape.get(key) for key in ("support_vectors", "at_bound", "margin")}
+            )
+    return found
+
+
+def tallies(record: GridRecord) -> dict[str, dict[str, Any]]:
+    groups: dict[str, list[Run]] = {}
+    for stored in record.runs:
+        groups.setdefault(stored.run.solver, []).append(stored.run)
+    return {solver: profiles.tally(runs) for solver, runs in groups.items()}
+
+
+def terminal_text(record: GridRecord) -> str:
+    heading = f"{record.name}: {_description(record)}"
+    return briefs.terminal_text(heading, _solvers(record), _answer(record))
+
+
+def brief(record: GridRecord) -> Brief:
+    claims = (
+        f"A claim of success is true when the answer is proven optimal to a gap of {record.gap:g}, "
+        "and false when its model and multipliers are proven further apart, or break a constraint. "
+        "The first claim is made at the solver's own default tolerances, "
+        "and is counted for two classes only; the last, after svmopt has asked for more."
+    )
+    sections = [
+        Section("Solvers and their claims", claims, _solvers(record)),
+        Section("Performance profiles", plots=list(_plots(record))),
+        Section("Problems", *_problems(record)),
+        Section("Runs that fell short", *_shortfalls(record)),
+    ]
+    runs = record.runs
+    dates = sorted({stored.date for stored in runs})
+    digests = {entry.data: entry.problem.data_sha256 for entry in record.entries}
+    facts = [(name, f"SHA-256 {digest}") for name, digest in digests.items()]
+    facts += [("Preparation", notice) for notice in record.preparation]
+    facts += [("Software", briefs.versions_text(stored.cell.versions)) for stored in runs[:1]]
+    facts += [("Machine", machine) for machine in sorted({stored.machine for stored in runs})]
+    facts += [("Run", " to ".join(dict.fromkeys(dates[:1] + dates[-1:])))] * bool(dates)
+    consistent = all(entry.consistent for entry in record.entries)
+    return Brief(
+        f"SVM plan: {record.name}", _description(record),
+        "good" if record.proven else "warning" if consistent else "bad", _answer(record),
+        [part for part in sections if part.plots or (part.table and part.table.rows)],
+        facts, record.command,
+    )  # fmt: skip
+
+
+def _description(record: GridRecord) -> str:
+    sets = len({entry.data for entry in record.entries})
+    return (
+        f"{counted(len(record.runs), 'run')} on {counted(len(record.entries), 'problem')} from "
+        f"{counted(sets, 'data set')}; gap {record.gap:g}, {record.time_limit:g} s for each run"
+    )
+
+
+def _answer(record: GridRecord) -> list[str]:
+    found = Counter(entry.answer.verdict for entry in record.entries)
+    parts = [
+        f"{found[verdict]} {'has' if found[verdict] == 1 else 'have'} {words}"
+        for verdict, words in _ANSWERS.items()
+        if found[verdict]
+    ]
+    total = counted(len(record.entries), "problem")
+    sentences = [f"Of {total}, {listed(parts)}." if parts else "No run has finished."]
+    if broken := [_title(entry) for entry in record.entries if not entry.consistent]:
+        sentences.insert(0, f"Do not rely on these bounds: runs contradict on {listed(broken)}.")
+    if (left := record.planned - len(record.runs)) > 0:
+        sentences.append(f"{left} of {record.planned} runs remain; the same command resumes them.")
+    ratios = profiles.time_ratios(record.entries)
+    wins = {solver: curve.count(1.0) for solver, curve in ratios.items()}
+    if len(wins) > 1 and (most := max(wins.values())):
+        leaders = [solver for solver in wins if wins[solver] == most]
+        each = " each" * (len(leaders) > 1)
+        sentences.append(
+            f"Most often first to a proven optimum: {listed(leaders)}, "
+            f"on {counted(most, 'problem')}{each}."
+        )
+    false = [
+        f"{solver} ({tally['claims']['false']} of {tally['claims']['made']})"
+        for solver, tally in tallies(record).items()
+        if tally["claims"]["false"]
+    ]
+    if false:
+        sentences.append(f"Last claims of success that were proven false: {listed(false)}.")
+    return sentences
+
+
+def _solvers(record: GridRecord) -> Table:
+    def truth(claims: dict[str, int]) -> str:
+        if not claims["made"]:
+            return numbers.ABSENT
+        unknown = f", {claims['undecided']} undecided" * bool(claims["undecided"])
+        return f"{claims['true']} of {claims['made']}{unknown}"
+
+    counts = ("runs", "optimal", "timeout", "failed", "skipped")
+    body = [
+        [solver, truth(t["first_claims"]), truth(t["claims"]), *(str(t[key]) for key in counts)]
+        for solver, t in tallies(record).items()
+    ]
+    return Table(["solver", "first claim true", "last claim true", *counts], body)
+
+
+def _title(entry: Entry) -> str:
+    problem = entry.problem
+    words = [entry.data, str(problem.kernel), f"C = {problem.C:g}" if problem.C else "hard margin"]
+    words += ["squared hinge"] * (problem.loss != "hinge")
+    words += [f"intercept {problem.intercept}"] * (problem.intercept != "free")
+    return "; ".join(words)
+
+
+def _cut(count: int) -> str:
+    return f" These are the first {MAX_ROWS} of {count}; results.csv has all." * (count > MAX_ROWS)
+
+
+def _problems(record: GridRecord) -> tuple[str, Table]:
+    body = []
+    for entry in record.entries[:MAX_ROWS]:
+        answer, runs = entry.answer, [stored.run for stored in entry.runs]
+        proven = [run for run in runs if run.verdict == "optimal"]
+        best = min(proven, key=lambda run: run.seconds or 0, default=None)
+        body.append([
+            _title(entry), answer.verdict,
+            f"{best.solver}, {best.formulation}" if best else numbers.ABSENT,
+            numbers.seconds(best.seconds if best else None),
+            numbers.lower(answer.lower), numbers.upper(answer.upper),
+            f"{len(proven)} of {len(runs)}",
+        ])  # fmt: skip
+    text = "The bounds are the tightest of all the runs on a problem." + _cut(len(record.entries))
+    return text, Table(
+        ["problem", "verdict", "fastest", "seconds", "lower", "upper", "proven"], body, 3
+    )
+
+
+def _shortfalls(record: GridRecord) -> tuple[str, Table]:
+    body = [
+        [
+            _title(entry), outcome(run), f"{run.solver}, {run.formulation}",
+            run.claim.replace("_", " ") if run.claim else run.reason, numbers.gap(run.gap),
+        ]
+        for entry in record.entries
+        for run in (stored.run for stored in entry.runs)
+        if outcome(run) not in ("optimal", "infeasible", "not_psd", "skipped")
+    ]  # fmt: skip
+    text = "The claim is the solver's own last word; the gap is the one proven." + _cut(len(body))
+    return text, Table(["problem", "verdict", "run", "claim", "gap"], body[:MAX_ROWS], 4)
+
+
+def _plots(record: GridRecord) -> Iterator[Plot]:
+    runs = [stored.run for stored in record.runs]
+    colours = solver_colours(runs)
+    caption = (
+        "The share of problems on which a solver's optimum was proven within a factor of the "
+        "fastest solver's time. Higher is better; a skipped run counts as not proven."
+    )
+    for formulation in dict.fromkeys(run.formulation for run in runs):
+        if curves := profiles.time_ratios(record.entries, formulation):
+            drawn = figures.svg(
+                partial(profiles.draw, curves, colours, "time over the fastest", None)
+            )
+            yield Plot(f"profile-{formulation}", f"Time on {formulation}", caption, drawn)
+            caption = ""
+    if curves := profiles.gaps(record.entries):
+        drawn = figures.svg(partial(profiles.draw, curves, colours, "proven gap", record.gap))
+        caption = "The share of runs with at most this gap. The upright line is the gap asked for."
+        yield Plot("profile-gap", "Accuracy", caption, drawn)

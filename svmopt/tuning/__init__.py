@@ -1,0 +1,1 @@
+"""Choosing C and kernel parameters by cross-validation."""

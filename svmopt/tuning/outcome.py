@@ -1,0 +1,69 @@
+"""What `svmopt.tune` returns."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from svmopt.comparison.documents import Format
+from svmopt.errors import InputError
+from svmopt.io.files import require_writable, write_atomically
+from svmopt.records.preparation import Scaling
+from svmopt.records.problem import Problem
+from svmopt.records.result import Result
+from svmopt.records.tuning import TuningRecord
+from svmopt.report import briefs, tuning_pages
+
+FORMAT = Format("svmopt-tuning", 1, TuningRecord)
+
+
+class Refit(NamedTuple):
+    """The best setting on all rows."""
+
+    problem: Problem
+    result: Result
+    scaling: Scaling | None
+
+
+@dataclass(frozen=True, repr=False)
+class Tuning:
+    """A cross-validation. It prints as a table, and shows its report in a notebook."""
+
+    _record: TuningRecord
+    _refit: Refit | None = None
+
+    @property
+    def best(self) -> dict[str, Any] | None:
+        """`C`, `score`, `kernel` and the kernel's parameters; None if no setting has a score."""
+        best = self._record.best
+        return tuning_pages.row(best) if best else None
+
+    @property
+    def proven(self) -> bool:
+        """Whether there is a best setting, and every fit has a proven verdict."""
+        return self._record.proven
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with one row for each setting."""
+        import pandas
+
+        return pandas.DataFrame(map(tuning_pages.row, self._record.trials))
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Writes results.json, results.csv and the report, and returns the HTML file's path."""
+        if not isinstance(folder, str | os.PathLike):
+            raise InputError(f"folder must be a path, not {folder!r}")
+        require_writable(folder, folder=True)
+        FORMAT.write(Path(folder, "results.json"), self._record)
+        table = briefs.csv_text([tuning_pages.row(trial) for trial in self._record.trials])
+        for name, text in (
+            {"results.csv": table} | tuning_pages.brief(self._record).files()
+        ).items():
+            write_atomically(Path(folder, name), text)
+        return Path(folder, "report.html")
+
+    def __repr__(self) -> str:
+        return tuning_pages.terminal_text(self._record)
+
+    def _repr_html_(self) -> str:
+        return tuning_pages.brief(self._record).html(fragment=True)
