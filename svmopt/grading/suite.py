@@ -131,7 +131,8 @@ def _wide(rows: int, features: int) -> Recipe:
     def recipe(rng: Generator) -> Problem:
         y, X = _signs(rng, rows), rng.normal(size=(rows, features))
         X[:, 0] = y * (3 + 3 * rng.exponential(size=rows))
-        return Problem(X.round(2), y, 10.0)
+        # Small features keep the multipliers well above solvers' absolute tolerances.
+        return Problem((X / 10).round(3), y, 10.0)
 
     return recipe
 
