@@ -16,7 +16,7 @@ from svmopt.proofs.separability import Witness, plain_witness, witness_near
 from svmopt.records.arrays import Floats, Indices
 from svmopt.records.binary import BinaryProblem
 from svmopt.records.certificate import Certificate, Verdict, combined
-from svmopt.records.mercer import MercerResult
+from svmopt.records.mercer import MercerResult, MercerVerdict
 from svmopt.records.points import checked_points
 from svmopt.records.problem import Problem
 from svmopt.records.solution import Solution
@@ -41,7 +41,7 @@ def verify(
 
 
 def mercer(kernel: Any, X: Any) -> MercerResult:
-    """Whether the kernel's Gram matrix on these points is positive semidefinite, with its spectrum."""
+    """Whether the Gram matrix on these points is positive semidefinite, with its spectrum."""
     from svmopt.proofs.mercer_study import study
 
     with thread_limit():
@@ -101,22 +101,34 @@ def _verified(
     if known := without_candidate(binary, length):
         return known
     if solution is None:
-        if binary.hard and (known := by_overlap(binary, length)):
-            return known
-        return undecided(binary, "There is no candidate to judge.")
-    if solution.alpha is not None and len(binary) < length:
-        used = (
-            np.array([bool(a) for a in solution.exact.alpha])
-            if solution.exact
-            else solution.alpha != 0
-        )
-        if (used & (problem.sample_weight == 0)).any():
-            binary = problem.binary_on(np.flatnonzero(used | (problem.sample_weight > 0)))
-    own = solution.take(binary.rows) if len(binary) < length else solution
-    certificate, _ = judged(binary, own, gap, deadline, length, sharp=True)
-    if binary is problem.binary and binary.hard and certificate.upper == math.inf:
-        return by_ray(binary, own, length, exactly=True) or certificate
-    return certificate
+        certificate = undecided(binary, "There is no candidate to judge.")
+    elif (problem.sample_weight[solution.support] == 0).any():
+        certificate = _with_idle_rows(problem, solution, gap, deadline)
+    else:
+        solution = solution.take(binary.rows) if len(binary) < length else solution
+        certificate = judged(binary, solution, gap, deadline, length, sharp=True)[0]
+    if not (binary.hard and certificate.upper == math.inf):
+        return certificate
+    ray = solution if solution and len(solution.support) <= 100 and len(binary) == length else None
+    return by_overlap(binary, length) or (ray and by_ray(binary, ray, length)) or certificate
+
+
+def _with_idle_rows(
+    problem: Problem, solution: Solution, gap: float, deadline: float
+) -> Certificate:
+    """A multiplier on a row of weight 0 is part of the model, if that row has features at all."""
+    length = len(problem.y)
+    binary = problem.binary_on(np.union1d(solution.support, problem.binary.rows))
+    is_model = convexity(binary.points).verdict == MercerVerdict.PSD
+    binary = binary if is_model else problem.binary
+    found = judged(binary, solution.take(binary.rows), gap, deadline, length, sharp=True)[0]
+    if is_model:
+        return found
+    return replace(
+        found, verdict=Verdict.UNDECIDED, objective_lower=0.0,
+        reason="The model has multipliers on rows of weight 0, where the kernel is not proven "
+        "positive semidefinite. The bounds leave those multipliers out.",
+    )  # fmt: skip
 
 
 def judged(
@@ -166,11 +178,7 @@ def by_overlap(binary: BinaryProblem, length: int) -> Certificate | None:
     return ray and by_ray(binary, ray, length)
 
 
-def by_ray(
-    binary: BinaryProblem, ray: Solution, length: int, *, exactly: bool = False
-) -> Certificate | None:
-    if exactly and (ray.alpha is None or np.count_nonzero(ray.alpha) > 100):
-        return None
+def by_ray(binary: BinaryProblem, ray: Solution, length: int) -> Certificate | None:
     return _infeasible(binary, witness_near(binary, ray), length)
 
 

@@ -1,5 +1,9 @@
-"""Decision values of the model that was proven, with as many digits as they need."""
+"""Decision values of the model that was proven, with as many digits as they need.
 
+They come from the checker's own tiles, whose error bounds say which rows need finer arithmetic.
+"""
+
+from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
@@ -9,6 +13,7 @@ from svmopt.errors import InputError
 from svmopt.kernels import Kernel, Linear, NamedKernel, Precomputed
 from svmopt.proofs.float_level import FloatLevel
 from svmopt.proofs.intervals import Intervals, OutOfRangeError, Range
+from svmopt.proofs.objectives import Level
 from svmopt.records.arrays import Floats, Indices, Matrix, as_matrix
 from svmopt.records.gram import call_kernel
 from svmopt.records.points import Points
@@ -16,9 +21,9 @@ from svmopt.records.problem import Problem
 from svmopt.records.solution import Solution
 from svmopt.runtime.threads import thread_limit
 
-TOLERANCE = 1e-9
-"""Of a decision value, relative to 1 + its size. Beyond this, finer arithmetic takes over."""
-MAX_BITS = 8192
+TOLERANCE, EXACT_TOLERANCE = 1e-6, 1e-9
+"""The most that a value's error bound may be, relative to 1 + its size; usually it is far less."""
+_BITS = (0, 128, 256, 512, 1024, 2048, 4096, 8192)
 
 
 def decision_values(
@@ -31,77 +36,81 @@ def decision_values(
     X = as_matrix(X)
     if not isinstance(kernel, NamedKernel):
         X, kernel = call_kernel(kernel, X, support)[0], Precomputed()
-    given = isinstance(kernel, Precomputed)
-    width = len(solution.w) if solution.w is not None else len(signs) if given else support.shape[1]
-    if X.shape[1] != width:
-        raise InputError(f"X has {X.shape[1]} columns, but the model expects {width}")
-    if solution.w is not None or given:
-        return _values(
-            Points(X, Linear()),
-            np.arange(X.shape[0]),
-            solution,
-            None if solution.w is not None else signs,
-            None,
-        )
-    either = sparse.issparse(X) or sparse.issparse(support)
-    both = (
-        sparse.vstack([sparse.csr_array(support), sparse.csr_array(X)], "csr")
-        if either
-        else np.vstack([support, X])
-    )
-    count = len(signs)
-    return _values(
-        Points(both, kernel), count + np.arange(X.shape[0]), solution, signs, np.arange(count)
-    )
+    if solution.w is not None or isinstance(kernel, Precomputed):
+        _require_width(X, len(signs if solution.w is None else solution.w))
+        return _linear_values(X, solution, signs)
+    _require_width(X, support.shape[1])
+    if sparse.issparse(X) or sparse.issparse(support):
+        both = sparse.vstack([sparse.csr_array(support), sparse.csr_array(X)], "csr")
+    else:
+        both = np.vstack([support, X])
+    return _expanded_values(Points(both, kernel), len(signs), solution, signs)
 
 
 def training_values(problem: Problem, solution: Solution) -> Floats:
     """f on every row of a two-class problem."""
-    points, rows = problem.points, np.arange(len(problem.y))
     if solution.w is not None:
-        return _values(points, rows, solution, None, None)
-    return _values(points, rows, solution, problem.signs, rows)
+        return _linear_values(problem.X, solution, problem.signs)
+    return _expanded_values(problem.points, 0, solution, problem.signs)
 
 
-def _values(
-    points: Points, rows: Indices, solution: Solution, signs: Floats | None, support: Indices | None
-) -> Floats:
-    """The checker's own tiles, whose error bounds say which rows need more digits.
+def _require_width(X: Matrix, width: int) -> None:
+    if X.shape[1] != width:
+        raise InputError(f"X has {X.shape[1]} columns, but the model expects {width}")
 
-    Without `support`, the rows' entries multiply w, or else the signed multipliers, directly.
-    """
+
+def _coefficients(level: Level, solution: Solution, signs: Floats) -> Intervals:
     exact = solution.exact
-    intercept = Range.of(Fraction((exact or solution).intercept))
+    if solution.w is not None:
+        return level.vector(solution.w, exact.w if exact else None)
+    return level.vector(solution.alpha, exact.alpha if exact else None).signed(signs)
 
-    def enclosed(level: "FloatLevel", rows: Indices) -> Intervals:
-        if signs is None:
-            vector = level.vector(solution.w, exact and exact.w)
-        else:
-            vector = level.vector(solution.alpha, exact and exact.alpha).signed(signs)
-        if support is None:
-            g = type(level)(Points(points.X[rows], Linear())).apply(vector)
-        else:
-            used = vector.nonzero()
-            g = level.expand(support[used], vector[used], rows)
-        return g + g.constant(intercept)
 
-    values, open_rows, bits = np.full(len(rows), np.nan), np.arange(len(rows)), 0
+def _linear_values(X: Matrix, solution: Solution, signs: Floats) -> Floats:
+    """X times w, or times the signed multipliers."""
+
+    def enclose(rows: Indices, bits: int) -> Intervals:
+        level = _level(Points(X, Linear()).take(rows), bits)
+        return level.apply(_coefficients(level, solution, signs))
+
+    return _refined(enclose, X.shape[0], solution)
+
+
+def _expanded_values(points: Points, first: int, solution: Solution, signs: Floats) -> Floats:
+    """On the points from `first` on, where the multipliers belong to the leading points."""
+    support = solution.support
+
+    def enclose(rows: Indices, bits: int) -> Intervals:
+        level = _level(points, bits)
+        return level.expand(support, _coefficients(level, solution, signs)[support], first + rows)
+
+    return _refined(enclose, len(points) - first, solution)
+
+
+def _level(points: Points, bits: int) -> Level:
+    if not bits:
+        return FloatLevel(points)
+    from svmopt.proofs.exact_level import ExactLevel
+
+    return ExactLevel(points, bits)
+
+
+def _refined(
+    enclose: Callable[[Indices, int], Intervals], count: int, solution: Solution
+) -> Floats:
+    intercept = Range.of(Fraction((solution.exact or solution).intercept))
+    tolerance = EXACT_TOLERANCE if solution.exact else TOLERANCE
+    values, rows = np.full(count, np.nan), np.arange(count)
     with thread_limit(), np.errstate(all="ignore"):
-        while len(open_rows) and bits <= MAX_BITS:
-            if bits:
-                from svmopt.proofs.exact_level import ExactLevel
+        for bits in _BITS:
             try:
-                f = enclosed(
-                    ExactLevel(points, bits) if bits else FloatLevel(points), rows[open_rows]
-                )
+                g = enclose(rows, bits)
             except OutOfRangeError:
-                bits = max(128, 2 * bits)
                 continue
-            values[open_rows] = found = f.estimate()
-            width = Intervals.of(f.hi - f.lo).estimate()
-            tolerance = TOLERANCE if exact or bits else 1e-6
-            open_rows = open_rows[
-                ~((width <= tolerance * (1 + np.abs(found))) & (np.isfinite(found) | bool(bits)))
-            ]
-            bits = max(128, 2 * bits)
+            f = g + g.constant(intercept)
+            values[rows] = found = f.estimate()
+            narrow = Intervals.of(f.hi - f.lo).estimate() <= tolerance * (1 + np.abs(found))
+            rows = rows[~(narrow & (np.isfinite(found) | f.exact))]
+            if not len(rows):
+                break
     return values

@@ -211,7 +211,7 @@ class _Search:
         return bool(self.job.delta) and method in ("exact", "multi-precision")
 
     def _verdict(self) -> Verdict | None:
-        return self.certificate and self.certificate.verdict
+        return self.certificate.verdict if self.certificate else None
 
     def _finished(self) -> bool:
         return self._verdict() in (Verdict.OPTIMAL, Verdict.INFEASIBLE)
@@ -231,9 +231,10 @@ class _Search:
         if status == "interrupted":
             why = "It was interrupted."
         elif status == "timeout":
-            why = f"The {'limit on rounds' if self.job.out_of_rounds() else 'time limit'} was reached."
+            limit = "limit on rounds" if self.job.out_of_rounds() else "time limit"
+            why = f"The {limit} was reached."
         elif self.claim == "infeasible":
-            why = "The classes overlap to within the solver's precision, but no exact witness does."
+            why = "The classes overlap to within the solver's precision, but not provably."
         elif self.failure:
             why = f"The solver could not go on: {self.failure.rstrip('.')}."
         else:

@@ -119,10 +119,7 @@ class _Judge:
         if found is None:
             return np.arange(len(problem))
         clear = found.margins.lo > (round_up(found.least_margin.hi) if problem.hard else 1)
-        if solution.exact:
-            clear &= [not value for value in solution.exact.alpha]
-        elif solution.alpha is not None:
-            clear &= solution.alpha == 0
+        clear[solution.support] = False
         if solution.slack is not None:
             clear &= solution.slack == 0
         clear[np.where(problem.weight > 0, found.margins.hi, np.inf).argmin()] = False
@@ -138,7 +135,7 @@ class _Judge:
         ceiling = Intervals.of(found.margins.hi).estimate()
         checks = (
             conditions.primal_feasibility(problem, solution, found, ceiling, gap),
-            conditions.dual_feasibility(problem, solution.alpha, gap),
+            conditions.dual_feasibility(problem, solution, gap),
             conditions.stationarity(found, scale, gap),
             conditions.complementary_slackness(
                 problem, solution, found, margins, found.repaired, scale, gap

@@ -33,12 +33,15 @@ def primal_feasibility(
     return _largest(name, problem, np.where(problem.weight > 0, excess, 0), gap)
 
 
-def dual_feasibility(problem: BinaryProblem, alpha: Floats | None, gap: float) -> Check:
+def dual_feasibility(problem: BinaryProblem, solution: Solution, gap: float) -> Check:
     """0 <= alpha_i <= C_i, relative to C_i or the largest alpha, and sum alpha y / sum |alpha|."""
-    name = "dual feasibility"
-    if alpha is None or not alpha.any():
+    name, alpha = "dual feasibility", solution.alpha
+    if solution.exact and (largest := max(map(abs, solution.exact.alpha))):
+        scaled = np.array([float(value / largest) for value in solution.exact.alpha])
+    elif alpha is not None and alpha.any():
+        scaled = alpha / np.abs(alpha).max()
+    else:
         return Check(name, 0.0, gap)
-    scaled = alpha / np.abs(alpha).max()
     excess = np.where(problem.weight > 0, -scaled, np.abs(scaled))
     if not (problem.hard or problem.squared):
         over = np.divide(alpha, problem.cost, out=np.zeros(len(alpha)), where=problem.weight > 0)

@@ -9,9 +9,9 @@ from scipy import linalg
 from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
 from svmopt.proofs.factorisation import is_definite, is_exactly_semidefinite, semidefinite_shift
 from svmopt.proofs.float_level import FloatLevel, largest_entry
-from svmopt.proofs.intervals import SAFETY, Intervals, OutOfRangeError
-from svmopt.proofs.kernel_blocks import Blocks
-from svmopt.records.arrays import Floats, Indices
+from svmopt.proofs.intervals import TINY, Intervals, OutOfRangeError
+from svmopt.proofs.kernel_blocks import kernel_block
+from svmopt.records.arrays import Floats, Indices, read_only
 from svmopt.records.certificate import Check, round_up
 from svmopt.records.gram import MAX_DENSE_ROWS, rounding_factor, rounding_level
 from svmopt.records.mercer import MercerResult, MercerVerdict
@@ -55,23 +55,22 @@ def _by_theorem(points: Points) -> MercerResult | None:
 
 
 def _by_matrix(points: Points) -> MercerResult:
-    count, blocks, given = len(points), Blocks(points), isinstance(points.kernel, Precomputed)
-    rows = np.arange(count)
+    count, given = len(points), isinstance(points.kernel, Precomputed)
     if count > 4 * SAMPLE_ROWS and not given:  # Most such kernels are refuted by a sample.
-        entry = round_up(largest_entry(points))
-        level = count * entry * rounding_factor(count, points.epsilon) + 2 * blocks.r @ blocks.r
-        if refuted := _refutation(points, blocks, spread_rows(count, SAMPLE_ROWS), float(level)):
+        level = count * round_up(largest_entry(points)) * rounding_factor(count, points.epsilon)
+        if refuted := _refutation(points, spread_rows(count, SAMPLE_ROWS), level):
             return refuted
     if count > MAX_DENSE_ROWS:
         return MercerResult(
             MercerVerdict.UNDECIDED,
             f"A sample does not refute the kernel, and {count:,} rows are too many to factorise.",
         )
-    K = points.X if given else blocks.block(rows, rows)
-    # The factorisations read one triangle, and each entry of it obeys the same error bound.
-    size = 2 * float(np.linalg.norm(K)) * blocks.relative if blocks.relative else 0.0
-    error = 0.0 if given else float(blocks.r @ blocks.r + size + 1e-150 * blocks.relative) * SAFETY
-    level = rounding_level(K, points.epsilon) + 2 * error
+    K, error = (points.X, 0.0) if given else _matrix(points)
+    if given and not K.any():
+        return MercerResult(MercerVerdict.PSD, "The matrix is zero.")
+    level = rounding_level(K, points.epsilon)
+    # Entries that cancel badly are no excuse for a negative eigenvalue of any size.
+    level += 2 * min(error, 1000 * level)
     if not math.isfinite(level):
         raise OutOfRangeError
     if is_definite(K, error):
@@ -82,7 +81,7 @@ def _by_matrix(points: Points) -> MercerResult:
         return MercerResult(
             MercerVerdict.PSD, "An exact factorisation proves the matrix positive semidefinite."
         )
-    if (delta := semidefinite_shift(K, error, level)) is not None:
+    if error < level and (delta := semidefinite_shift(K, error, level)) is not None:
         return MercerResult(
             MercerVerdict.PSD_WITHIN_ROUNDING,
             f"K + {delta:.2e} I is proven positive semidefinite, which is within rounding.",
@@ -90,13 +89,13 @@ def _by_matrix(points: Points) -> MercerResult:
             deficit=delta / level,
         )
     for size in (SAMPLE_ROWS, 4 * SAMPLE_ROWS, MAX_EIGENVECTOR_ROWS):
-        if refuted := _refutation(points, blocks, spread_rows(count, size), level):
+        if refuted := _refutation(points, spread_rows(count, size), level):
             return refuted
         if size >= count:
             break
     return _refutation_by_pivot(points, K, level) or MercerResult(
         MercerVerdict.UNDECIDED,
-        f"The least eigenvalue is too close to the rounding level, {-level:.2e}, to tell.",
+        f"Rounding leaves it open whether the least eigenvalue is below {-level:.2e}.",
     )
 
 
@@ -104,11 +103,23 @@ def spread_rows(count: int, size: int) -> Indices:
     return np.unique(np.linspace(0, count - 1, min(count, size)).astype(np.intp))
 
 
-def _refutation(points: Points, blocks: Blocks, rows: Indices, level: float) -> MercerResult | None:
-    K = blocks.block(rows, rows)
+def _matrix(points: Points) -> tuple[Floats, float]:
+    """K, and the most that either of its triangles, mirrored, is off in the spectral norm."""
+    rows = np.arange(len(points))
+    K, errors = kernel_block(points, rows, rows)
+    assert errors is not None
+    largest = errors.max()
+    return K, float(1.5 * largest * np.linalg.norm(errors / largest) + TINY)
+
+
+def _refutation(points: Points, rows: Indices, level: float) -> MercerResult | None:
+    K = kernel_block(points, rows, rows)[0]
     if not (np.isfinite(K).all() and K.any()):
         return None
-    vector = linalg.eigh(K / np.abs(K).max(), subset_by_index=(0, 0))[1][:, 0]
+    largest = np.abs(K).max()
+    vector = linalg.eigh(K / largest, subset_by_index=(0, 0))[1][:, 0]
+    if not 1e-100 < largest < 1e100:  # keeps v'Kv within float64's range
+        vector /= np.sqrt(largest) * len(rows)
     return refutation(points, rows, vector, level)
 
 
@@ -137,6 +148,6 @@ def refutation(points: Points, rows: Indices, vector: Floats, level: float) -> M
         f"The kernel is not Mercer on this data: a direction v has v'Kv / v'v = {eigenvalue:.3g}, "
         f"and rounding explains no less than {-level:.1e}.",
         level,
-        witness,
+        read_only(witness),
         deficit=-eigenvalue / level if level else math.inf,
     )

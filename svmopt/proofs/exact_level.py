@@ -30,16 +30,30 @@ def has_few_monomials(points: Points) -> bool:
     return math.comb(points.X.shape[1] + kernel.degree, kernel.degree) < min(len(points), 5000)
 
 
+def entry_bits(points: Points) -> int:
+    """About the length of the integers that stand for K's entries."""
+    kernel = points.kernel
+    values = points.X.data if sparse.issparse(points.X) else points.X.ravel()
+    integers, unit = as_integers(values[:: 1 + len(values) // 50_000])
+    bits = int(np.abs(integers).max(initial=0)).bit_length()
+    if not isinstance(kernel, Polynomial):
+        return bits if isinstance(kernel, Precomputed) else 2 * bits
+    slope, constant, _ = _integer_form(kernel, unit * unit)
+    return kernel.degree * max(slope.bit_length() + 2 * bits, constant.bit_length())
+
+
 def estimated_seconds(points: Points) -> float:
     """A rough cost of judging a candidate on these rows at the first higher level."""
-    X, count, kernel = points.X, len(points), points.kernel
+    X, (count, width), kernel = points.X, points.X.shape, points.kernel
     entries = X.nnz if sparse.issparse(X) else X.size
-    seconds = 1e-6 * entries + 5e-5 * count
-    if isinstance(kernel, Polynomial) and has_few_monomials(points):
-        seconds += 1e-6 * count * math.comb(X.shape[1] + kernel.degree, kernel.degree)
-    elif not isinstance(kernel, Linear | Precomputed):
-        seconds += count * count * (1.5e-6 + 1e-8 * entries / count)
-    return float(seconds)
+    seconds = 1e-6 * entries + 5e-5 * count + 5e-6 * width * isinstance(kernel, Linear)
+    if isinstance(kernel, Linear | Precomputed):
+        return float(seconds)
+    each = 1.5e-6 + 1e-8 * entries / count
+    if not isinstance(kernel, Polynomial):
+        return float(seconds + count * count * each)
+    terms = math.comb(width + kernel.degree, width) if has_few_monomials(points) else count
+    return float(seconds + count * terms * each * (1 + (entry_bits(points) / 1500) ** 1.6))
 
 
 class ExactLevel:

@@ -58,12 +58,11 @@ def is_exactly_semidefinite(points: Points) -> bool:
     count = len(points)
     if not isinstance(points.kernel, Precomputed | Polynomial) or count > MAX_EXACT_INTEGER_ROWS:
         return False
-    from svmopt.proofs.exact_level import exact_gram
+    from svmopt.proofs.exact_level import entry_bits, exact_gram
 
-    A, previous = exact_gram(points)[0], 1
-    bits = int(np.abs(A).max()).bit_length()
-    if bits > (40 if count > MAX_EXACT_ROWS else 400):
+    if entry_bits(points) > (48 if count > MAX_EXACT_ROWS else 700):
         return False
+    A, previous = exact_gram(points)[0], 1
     while len(A):
         diagonal = A.diagonal()
         if diagonal.min() < 0 or diagonal.max() == 0:

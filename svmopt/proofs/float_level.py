@@ -8,7 +8,7 @@ import numpy as np
 from svmopt.kernels import RBF, Linear, Polynomial, Precomputed
 from svmopt.proofs.dot_products import times, transposed_times
 from svmopt.proofs.intervals import SAFETY, TINY, Intervals, OutOfRangeError, Range
-from svmopt.proofs.kernel_blocks import Blocks, dot_product_scale
+from svmopt.proofs.kernel_blocks import dot_product_scale, kernel_block
 from svmopt.proofs.kernel_sums import kernel_sums
 from svmopt.records.arrays import Floats, Indices
 from svmopt.records.points import Points
@@ -49,20 +49,17 @@ class FloatLevel:
             distinct, position = np.unique(points.first_copy[rows], return_inverse=True)
             support, beta = _merged(points.first_copy[support], beta)
             return kernel_sums(points.kernel, points.X, support, beta, distinct)[position]
-        blocks, pieces = Blocks(points), []
-        size = beta.magnitude().hi
-        for chunk in np.array_split(rows, min(len(rows), 1 + len(rows) * len(support) // 2**20)):
-            K = blocks.block(chunk, support)
+        size, step = beta.magnitude().hi, max(1, 2**20 // len(support))
+        found = Intervals(*np.empty((2, len(rows))))
+        for first in range(0, len(rows), step):
+            chunk = slice(first, first + step)
+            K, error = kernel_block(points, rows[chunk], support)
             piece = times(rows_of(K), beta)
-            if not isinstance(points.kernel, Precomputed):
-                floor = 2 * len(support) * TINY
-                error = blocks.r[chunk] * (blocks.r[support] @ size + floor)
-                error = (error + blocks.relative * (np.abs(K) @ size) + floor) * SAFETY
-                piece = piece + Intervals(-error, error)
-            pieces.append(piece)
-        return Intervals(
-            *(np.concatenate([getattr(p, end) for p in pieces]) for end in ("lo", "hi"))
-        )
+            if error is not None:
+                radius = (error @ size + len(support) * TINY) * SAFETY
+                piece = piece + Intervals(-radius, radius)
+            found.lo[chunk], found.hi[chunk] = piece.lo, piece.hi
+        return found
 
 
 def largest_entry(points: Points) -> Fraction:

@@ -12,7 +12,7 @@ from svmopt.kernels import RBF, Polynomial
 from svmopt.proofs.intervals import SAFETY, TINY, UNIT, Intervals, OutOfRangeError, roundings
 from svmopt.proofs.kernel_blocks import dot_product_scale
 from svmopt.records.arrays import Array, Floats, Indices, Matrix, dense
-from svmopt.records.rows import listed_rows, squared_norms, without_empty_columns
+from svmopt.records.rows import listed_rows, rows_of, squared_norms, without_empty_columns
 from svmopt.runtime.compilation import compiled, inlined
 from svmopt.runtime.lanes import at_least, filled, low_bits_as_exponent, muladd, store, wide
 from svmopt.runtime.threads import in_parallel, spans
@@ -72,7 +72,7 @@ class _Pass:
         # |x|^2 + |z|^2 - 2 x.z cancels when the norms are large, and differences do not.
         if not (largest < 100 and squares.max() < 1e300) and cells < max(4 * entries, 3e7):
             self.X, self.mode, self.by_blas = dense(X), _DIRECT, False
-        terms = np.diff(X.indptr).max() if sparse.issparse(self.X) else X.shape[1]
+        terms = rows_of(self.X).longest
         if self.mode == _DIRECT:
             slope, reach = roundings(terms + 4), -LOWEST_EXPONENT
         else:

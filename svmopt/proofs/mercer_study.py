@@ -10,7 +10,7 @@ from svmopt.errors import InputError
 from svmopt.kernels import RBF, Kernel, KernelFunction, Linear, NamedKernel, Polynomial, Precomputed
 from svmopt.proofs.convexity import convexity, spread_rows
 from svmopt.proofs.intervals import OutOfRangeError
-from svmopt.proofs.kernel_blocks import Blocks
+from svmopt.proofs.kernel_blocks import kernel_block
 from svmopt.records.arrays import Floats, Indices, Matrix, dense
 from svmopt.records.gram import gram_of_function, rounding_level
 from svmopt.records.mercer import MercerResult, MercerVerdict
@@ -75,10 +75,10 @@ def _estimate(points: Points) -> Floats | None:
     else:
         try:
             plain = Points(X, Polynomial(1, 1.0)) if isinstance(kernel, Linear) else points
-            K = Blocks(plain).block(rows, rows)
+            K = kernel_block(plain, rows, rows)[0]
         except OutOfRangeError:
             return None
-    return K if np.isfinite(K).all() else None
+    return K if np.abs(K).max() < 1e300 else None
 
 
 def _is_conditionally_psd(K: Floats, level: float) -> bool:
@@ -93,7 +93,7 @@ def _refutes(points: Points, rows: Indices) -> bool:
 def _few_rows(points: Points, witness: Floats) -> Indices:
     """The witness's heaviest rows, thinned for as long as they still refute the kernel."""
     order = np.argsort(-np.abs(witness), kind="stable")[: np.count_nonzero(witness)]
-    K = Blocks(points).block(order[:500], order[:500])
+    K = kernel_block(points, order[:500], order[:500])[0]
     diagonal = K.diagonal()
     excess = np.abs(K) - np.sqrt(np.abs(np.outer(diagonal, diagonal)))
     pair = np.unique(np.unravel_index(excess.argmax(), K.shape))

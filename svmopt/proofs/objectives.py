@@ -63,7 +63,8 @@ class _Evaluation:
         self.linear = isinstance(problem.kernel, Linear)
         exact, count = solution.exact, len(problem)
         alpha = level.vector(
-            np.zeros(count) if solution.alpha is None else solution.alpha, exact and exact.alpha
+            np.zeros(count) if solution.alpha is None else solution.alpha,
+            exact.alpha if exact else None,
         )
         self.support: Indices = alpha.nonzero()
         self.alpha, self.y = alpha[self.support], problem.y[self.support]
@@ -73,7 +74,8 @@ class _Evaluation:
         if problem.intercept == "none":
             self.intercept = Fraction(0)
         self.offset = Fraction(problem.intercept_scaling) ** 2 * (problem.intercept == "penalized")
-        self.w = None if solution.w is None else level.vector(solution.w, exact and exact.w)
+        w = solution.w
+        self.w = None if w is None else level.vector(w, exact.w if exact else None)
         # Rows of weight 0 can be part of the model's expansion, but have no margin to keep.
         self.taking_part = problem.weight > 0
         self.cost = level.vector(problem.weight)

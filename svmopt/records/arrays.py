@@ -17,7 +17,7 @@ Matrix: TypeAlias = Any
 
 def as_matrix(values: object, name: str = "X") -> Matrix:
     """A private copy, so that a later change by the caller cannot outdate a proof."""
-    X = _as_sparse(values, name) if sparse.issparse(values) else _as_floats(values, name)
+    X: Matrix = _as_sparse(values, name) if sparse.issparse(values) else _as_floats(values, name)
     if X.ndim >= 1 and X.shape[0] == 0:
         raise InputError(f"{name} has no rows")
     if X.ndim != 2:
@@ -75,6 +75,8 @@ def _as_sparse(values: Any, name: str) -> Matrix:
     X = sparse.csr_array(values, dtype=np.float64, copy=True)
     X.sum_duplicates()
     X.eliminate_zeros()
+    for part in (X.data, X.indices, X.indptr):
+        read_only(part)
     return X
 
 

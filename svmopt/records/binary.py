@@ -50,7 +50,7 @@ class BinaryProblem:
 
     @property
     def hard(self) -> bool:
-        return self.C == math.inf
+        return math.inf == self.C
 
     @property
     def squared(self) -> bool:

@@ -43,10 +43,16 @@ def symmetric_gram(values: Matrix, epsilon: float) -> Floats:
     K = dense(values)
     if np.array_equal(K, K.T):
         return K
-    skew = np.abs(K / 2 - K.T / 2)
+    skew, size = np.abs(K / 2 - K.T / 2), np.sqrt(np.abs(K.diagonal()))
     i, j = divmod(int(skew.argmax()), len(K))
     worst = skew[i, j]
-    if worst > 0 and worst * np.linalg.norm(skew / worst) > rounding_level(K, epsilon):
+    too_large = worst > 0 and worst * np.linalg.norm(skew / worst) > rounding_level(K, epsilon)
+    if not too_large:  # One huge row must not excuse a gross asymmetry among the others.
+        with np.errstate(all="ignore"):
+            relative = np.where(np.outer(size, size) > 0, skew / size / size[:, None], 0)
+        i, j = divmod(int(relative.argmax()), len(K))
+        too_large = relative[i, j] > 1e-3 and skew[i, j] > 1e-3 * abs(K[i, j])
+    if too_large:
         raise InputError(
             f"the kernel matrix is not symmetric: K[{i}, {j}] is {float(K[i, j])!r} but "
             f"K[{j}, {i}] is {float(K[j, i])!r}"

@@ -26,10 +26,10 @@ MAX_CLASSES = 200
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
-    """An SVM on the float64 values of X, with their exact kernel. ``C=math.inf`` is the hard margin.
+    """An SVM on the float64 values of X, with their exact kernel.
 
-    Row i costs C x sample_weight[i]; rows of weight 0 take no part. Of two classes the later in
-    sorted order is +1. More classes split into one binary part for each pair.
+    Row i costs C x sample_weight[i], and rows of weight 0 take no part. ``C=math.inf`` is the hard
+    margin. Of two classes the later in sorted order is +1; more split into one part for each pair.
     """
 
     X: Matrix
@@ -69,7 +69,7 @@ class Problem:
 
     @property
     def hard(self) -> bool:
-        return self.C == math.inf
+        return math.inf == self.C
 
     @cached_property
     def signs(self) -> Floats:

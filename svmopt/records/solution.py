@@ -67,6 +67,13 @@ class Solution:
         if self.alpha is None and self.w is None and not self.parts:
             raise InputError("a solution needs alpha or w")
 
+    @property
+    def support(self) -> Indices:
+        """The rows whose multiplier is not 0."""
+        if self.exact:
+            return np.flatnonzero([bool(value) for value in self.exact.alpha])
+        return np.flatnonzero([] if self.alpha is None else self.alpha)
+
     def take(self, rows: Indices) -> "Solution":
         """The same model with its per-row values at these rows only."""
         exact = self.exact and replace(self.exact, alpha=tuple(self.exact.alpha[i] for i in rows))

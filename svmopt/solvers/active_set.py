@@ -4,9 +4,9 @@
 
 The gradient v = c - H beta equals b on the free set, whose system is kept non-singular. A row with
 v_j != b that can move does so, with the free rows following to keep that true, until its own slope
-is 0 (it joins the free set), it meets a bound, or a free row does (and leaves the set). Rows outside
-the free set need not be at a bound, so any feasible point is a start. Ties cannot cycle, because
-Bland's rule takes over when steps stop making progress.
+is 0 (it joins the free set), it meets a bound, or a free row does (and leaves the set). Rows
+outside the free set need not be at a bound, so any feasible point is a start. Ties cannot cycle,
+because Bland's rule takes over when steps stop making progress.
 """
 
 from collections.abc import Callable, Sequence

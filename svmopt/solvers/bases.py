@@ -43,6 +43,8 @@ class Basis:
 class UpdatedBasis(Basis):
     """Keeps the inverse, by rank-one updates. Each row has a slot in it, and slot 0 is b's."""
 
+    inverse: FlintMatrix
+
     def __init__(self, field: Midpoints, balanced: bool, rows: Sequence[int], entry: Entry) -> None:
         super().__init__(field, balanced, rows, entry)
         self._invert()

@@ -34,7 +34,7 @@ class Dual:
         self.rows = np.sort(first)
         self.group = np.searchsorted(self.rows, first)[group]
         self.points, self.y = problem.points.take(self.rows), problem.y[self.rows]
-        self.cost = np.bincount(self.group, problem.cost)
+        self.cost = np.bincount(self.group, problem.cost).astype(float)
         self.balanced, self.offset = problem.balanced, problem.kernel_offset
         self.linear = isinstance(problem.kernel, Linear)
         self.ridge = 0.5 / self.cost if problem.squared else np.zeros(len(self))
@@ -66,7 +66,7 @@ class Dual:
     def feasible(self, beta: Floats) -> Floats:
         """Clips to the box, then takes any imbalance from the free multipliers first."""
         beta = np.clip(beta, self.lo, self.hi)
-        excess = math.fsum(beta[beta != 0].tolist()) if self.balanced else 0.0
+        excess = _total(beta) if self.balanced else 0.0
         heavier = np.flatnonzero(beta * excess > 0)
         if len(heavier):
             size = np.abs(beta[heavier])
@@ -94,7 +94,7 @@ class Dual:
         """For the values g_i = <w, phi(x_i)>."""
         if self.balanced:
             return best_intercept(g, self.y, self.cost, squared=self.problem.squared)
-        return self.offset * math.fsum(beta[beta != 0].tolist())
+        return self.offset * _total(beta)
 
     def primal(self, norm: float, margins: Floats) -> float:
         """The objective of a model with |w|^2 = norm, the intercept's share included."""
@@ -120,7 +120,7 @@ class Dual:
         _require_finite(beta, g)
         b = self.intercept(beta, g) if self.balanced or intercept is None else intercept
         margins = self.y * (g + b)
-        norm = w @ w + (b * b / self.offset if self.offset else 0)
+        norm = float(w @ w) + (b * b / self.offset if self.offset else 0)
         noise = 4 * ROUNDING * (features.reach @ np.abs(w) + abs(b) + 1)
         held = margins[np.abs(beta) < self.cap]
         least = held.min() - noise if len(held) else 1.0
@@ -132,7 +132,7 @@ class Dual:
         ):
             stretch = 1 / least if not self.problem.hard or least < 1 - 2 * noise else 1.0
         w, b = stretch * w, stretch * b
-        return Solution(self.alpha(beta), b - features.centre @ w, features.widened(w))
+        return Solution(self.alpha(beta), b - float(features.centre @ w), features.widened(w))
 
 
 class Features:
@@ -156,6 +156,11 @@ class Features:
         whole = np.zeros(self.width)
         whole[self.columns] = w
         return whole
+
+
+def _total(beta: Floats) -> float:
+    """The sum, whose terms cancel; in extended precision where the machine has it."""
+    return float(beta.sum(dtype=np.longdouble))
 
 
 def _require_finite(*vectors: Floats) -> None:

@@ -90,7 +90,7 @@ def _starting_multipliers(dual: Dual, start: Solution | None) -> tuple[Floats, A
                 f"{MAX_FREE:,}"
             )
         alpha[inside] = 0
-    _require_size(dual.points, np.count_nonzero(alpha))
+    _require_size(dual.points, int(np.count_nonzero(alpha)))
     return alpha, at_cap
 
 
@@ -98,6 +98,7 @@ class _Refinement:
     def __init__(self, job: Job, start: Solution | None, *, describe: bool) -> None:
         self.job, self.describe, self.dual = job, describe, Dual(job.problem)
         problem, dual = job.problem, self.dual
+        alpha, at_cap = _starting_multipliers(dual, start)
         self.weight = [Fraction(value) for value in problem.weight.tolist()]
         self.total = [ZERO] * len(dual)
         for group, weight in zip(dual.group, self.weight, strict=True):
@@ -110,7 +111,6 @@ class _Refinement:
             Fraction(problem.intercept_scaling) ** 2 * (problem.intercept == "penalized"),
             balanced=dual.balanced,
         )  # fmt: skip
-        alpha, at_cap = _starting_multipliers(dual, start)
         rows = zip(self.qp.c, self.caps, at_cap, alpha.tolist(), strict=True)
         self.beta = [y * (cap if cap and bound else Fraction(a)) for y, cap, bound, a in rows]
         self.free: list[int] = []

@@ -38,8 +38,7 @@ class Gradient:
     def __init__(self, dual: Dual, kernel: KernelOperator, dtype: np.dtype[Any]) -> None:
         self.dual, self.kernel, self.dtype = dual, kernel, dtype
         self.beta, self.v, self.bias, self.value = np.zeros(len(dual)), dual.y.copy(), 0.0, 0.0
-        # A fixed shuffle, so that ties are not broken by the order of the file.
-        self.active: Indices = np.random.default_rng(0).permutation(len(dual))
+        self.active: Indices = np.arange(len(dual))
         self._parked: list[tuple[Indices, Indices, Floats]] = []
 
     @property
@@ -70,7 +69,7 @@ class Gradient:
         """Takes new values for all the active rows."""
         rows = self.active
         mean = (self.v[rows] + v) / 2 - self.bias * self.dual.y[rows]
-        self.value += (beta - self.beta[rows]) @ mean
+        self.value += float((beta - self.beta[rows]) @ mean)
         self.beta[rows], self.v[rows] = beta, v
 
     def recomputed(self, rows: Indices) -> Floats:
@@ -80,8 +79,9 @@ class Gradient:
         return np.asarray(own - self._product(rows, support, self.beta[support], DOUBLE))
 
     def refresh(self) -> None:
-        """Goes on in float64 alone, from a recomputed gradient on the active rows."""
-        self.dtype, self.v[self.active] = DOUBLE, self.recomputed(self.active)
+        """Goes on in float64 alone, from a gradient that is recomputed on every row."""
+        self.dtype, self.active, self._parked = DOUBLE, np.arange(len(self.beta)), []
+        self.v = self.recomputed(self.active)
 
     def is_free(self, rows: Indices) -> Array:
         return (self.beta[rows] > self.dual.lo[rows]) & (self.beta[rows] < self.dual.hi[rows])
@@ -89,12 +89,10 @@ class Gradient:
     def park(self, found: Survey, reach: float) -> None:
         """Sets aside the rows at a bound whose v is beyond the intercept by more than `reach`."""
         rows, dual = self.active, self.dual
-        beta, slope = self.beta[rows], self.v[rows] - found.intercept
-        resting = np.where(slope < 0, beta == dual.lo[rows], beta == dual.hi[rows])
-        resting &= np.abs(slope) > reach
+        resting = _resting(rows, self.beta, self.v, dual.lo, dual.hi, found.intercept, reach)
         if 0.1 * len(rows) < resting.sum() < len(rows) - 1:
             self.active = rows[~resting]
-            self._parked.append((rows[resting], self.active, beta[~resting]))
+            self._parked.append((rows[resting], self.active, self.beta[self.active]))
 
     def unpark(self) -> None:
         """Brings every row up to date, by the net change since it was set aside."""
@@ -102,8 +100,8 @@ class Gradient:
             change = self.beta[then_active] - then
             moved = change != 0
             self.v[rows] -= self._product(rows, then_active[moved], change[moved], self.dtype)
-        self.active = np.concatenate([self.active, *(group[0] for group in self._parked)])
-        self._parked = []
+        if self._parked:
+            self.active, self._parked = np.arange(len(self.beta)), []
 
     def survey(self) -> Survey:
         dual = self.dual
@@ -121,7 +119,19 @@ class Gradient:
         return found._replace(gap=abs(found.gap + extra))
 
     def _product(self, rows: Indices, others: Indices, change: Floats, dtype: Any) -> Floats:
-        return self.kernel.product(rows, others, change, dtype) + self.dual.offset * change.sum()
+        shared = self.dual.offset * float(change.sum())
+        return self.kernel.product(rows, others, change, dtype) + shared
+
+
+@compiled
+def _resting(
+    rows: Indices, beta: Floats, v: Floats, lo: Floats, hi: Floats, b: float, reach: float
+) -> Array:
+    resting = np.empty(len(rows), np.bool_)
+    for at, k in enumerate(rows):
+        low, high = (beta[k] == lo[k]) & (v[k] < b - reach), (beta[k] == hi[k]) & (v[k] > b + reach)
+        resting[at] = low | high
+    return resting
 
 
 @compiled

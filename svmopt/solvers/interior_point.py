@@ -9,6 +9,7 @@ as mu falls to 0. Its speed does not depend on C or on how the features are scal
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
@@ -42,7 +43,7 @@ def iteration_seconds(problem: BinaryProblem) -> float:
 def interior_point(job: Job) -> Iterator[Candidate]:
     if iteration_seconds(job.problem) == math.inf:
         raise UnsuitableError(
-            f"the interior-point method needs the linear kernel and at most {MAX_FEATURES:,} features"
+            f"this method needs the linear kernel and at most {MAX_FEATURES:,} features"
         )
     with np.errstate(all="ignore"):
         path = _Path(Dual(job.problem))
@@ -101,7 +102,8 @@ class _Path:
         scale = 1 / (float(dual.features.reach @ dual.features.reach) or 1.0)
         self.alpha = dual.cost / 2 if not dual.problem.hard else np.full(count, scale)
         self.surplus = np.ones(count)
-        self.room, self.slack = (self.alpha.copy(), 2 * self.surplus) if self.capped else (0, 0)
+        self.room: Any = self.alpha.copy() if self.capped else 0
+        self.slack: Any = 2 * self.surplus if self.capped else 0
         self.weight = dual.cost / dual.cost.mean() if self.capped else 1.0
 
     def complementarity(self) -> float:
@@ -122,7 +124,7 @@ class _Path:
         return self.dual.linear_solution(beta, theta[:-1], float(theta[-1]))
 
     def step(self) -> bool:
-        """A predictor and a corrector with one factorisation. False if float64 can go no further."""
+        """A predictor and a corrector. False if float64 can go no further."""
         alpha, surplus, room, slack = self.alpha, self.surplus, self.room, self.slack
         ridge, capped = self.dual.ridge, self.capped
         scaling = 1 / (surplus / alpha + ridge + (slack / room if capped else 0))
@@ -132,7 +134,7 @@ class _Path:
         imbalance = self._transposed(alpha) - self.hessian * self.theta
         shortfall = 1 - self.margins - ridge * alpha
 
-        def direction(lower: Floats, upper: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        def direction(lower: Any, upper: Any) -> tuple[Floats, Floats, Floats, Any]:
             """Towards alpha s = lower and (C - alpha) xi = upper."""
             pull = shortfall + lower / alpha - (upper / room if capped else 0)
             right = self._transposed(scaling * pull) + imbalance
@@ -151,7 +153,7 @@ class _Path:
         _, d_alpha, d_surplus, d_slack = direction(0.0, 0.0)
         length, now = min(1.0, reach(d_alpha, d_surplus, d_slack)), self.complementarity()
         second = d_alpha @ (d_surplus - d_slack)
-        predicted = max(0.0, (1 - length) * now + length**2 * second)
+        predicted = np.maximum(0.0, (1 - length) * now + length**2 * second)
         mu = (predicted / now) ** 3 * now / (len(alpha) * (1 + capped)) * self.weight
         damping = min(1.0, 2 * length) * d_alpha
         d_theta, d_alpha, d_surplus, d_slack = direction(

@@ -21,20 +21,10 @@ def newton_steps(
     expired: Callable[[], bool],
 ) -> bool:  # fmt: skip
     """Updates v and beta in place. True if it ended at the tolerance or at rounding's floor."""
-    count, diagonal = len(beta), K.diagonal()
-    free = np.flatnonzero((beta > lo) & (beta < hi))
-    # On sum beta = 0 a constant in K changes nothing, and it makes one more direction definite.
-    constant = (abs(float(np.median(diagonal))) or 1.0) * balanced
-    for growth in range(16):
-        ridge = _RIDGE * 8.0**growth * (np.abs(diagonal) + constant + 1e-30)
-        H = K[np.ix_(free, free)] + constant
-        H[np.diag_indices(len(free))] += ridge[free]
-        factor, failure = lapack.dpotrf(H.T, lower=True, overwrite_a=True) if len(H) else (H, 0)
-        if not failure:
-            break
-    else:
+    count, free = len(beta), np.flatnonzero((beta > lo) & (beta < hi))
+    if (factored := definite_factor(K, free, balanced)) is None:
         return False
-    order, size, R = np.resize(free, count), len(free), factor.T
+    (R, constant, ridge), order, size = factored, np.resize(free, count), len(free)
     for _ in range(40 + count // 20):
         if len(R) < min(count, size + 32):
             R, old = np.zeros((min(count, size + 256),) * 2), R
@@ -49,6 +39,24 @@ def newton_steps(
     return False
 
 
+def definite_factor(
+    K: Floats, rows: Indices, balanced: bool
+) -> tuple[Floats, float, Floats] | None:
+    """R, a constant and a ridge, with R'R = K + constant + ridge on these rows."""
+    diagonal = np.abs(K.diagonal())
+    # On sum beta = 0 a constant in K changes nothing, and it makes one more direction definite.
+    constant = (float(np.median(diagonal)) or 1.0) * balanced
+    for growth in range(16):
+        ridge = _RIDGE * 8.0**growth * (diagonal + constant + 1e-30)
+        H = K[np.ix_(rows, rows)]
+        H += constant
+        H[np.diag_indices(len(rows))] += ridge[rows]
+        factor, failure = lapack.dpotrf(H.T, lower=True, overwrite_a=True) if len(H) else (H, 0)
+        if not failure:
+            return factor.T, constant, ridge
+    return None
+
+
 @inlined
 def _subtract(target: Floats, factor: float, source: Floats) -> None:
     for k in range(len(target)):
@@ -56,11 +64,14 @@ def _subtract(target: Floats, factor: float, source: Floats) -> None:
 
 
 @inlined
-def _forward(R: Floats, size: int, z: Floats) -> None:
-    """Solves R'x = z in place."""
+def _forward(R: Floats, size: int, z: Floats, other: Floats, both: bool) -> None:
+    """Solves R'x = z in place, and with the same pass over R the other system too."""
     for k in range(size):
         z[k] /= R[k, k]
         _subtract(z[k + 1 : size], z[k], R[k, k + 1 : size])
+        if both:
+            other[k] /= R[k, k]
+            _subtract(other[k + 1 : size], other[k], R[k, k + 1 : size])
 
 
 @inlined
@@ -117,7 +128,7 @@ def _pivot(
         if worst > max(tolerance, 4 * residual):
             for k in range(size):
                 d[k] = K[entering, free[k]] + constant
-            _forward(R, size, d)
+            _forward(R, size, d, d, False)
             rest = K[entering, entering] + constant + ridge[entering]
             for k in range(size):
                 R[k, size] = d[k]
@@ -138,9 +149,8 @@ def _pivot(
         while size > balanced:
             for k in range(size):
                 d[k], ones[k] = local[k], 1.0
-            _forward(R, size, d)
+            _forward(R, size, d, ones, balanced)
             if balanced:
-                _forward(R, size, ones)
                 shift = np.dot(ones[:size], d[:size]) / np.dot(ones[:size], ones[:size])
                 _subtract(d[:size], shift, ones)
                 for k in range(size):

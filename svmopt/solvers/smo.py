@@ -11,20 +11,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from svmopt.solvers.dual import ROUNDING, Dual
+from svmopt.solvers.elimination import newton_by_elimination
 from svmopt.solvers.gradient import Gradient, Survey
 from svmopt.solvers.kernel_operator import DOUBLE, SINGLE, operator_for
-from svmopt.solvers.newton_steps import newton_steps
 from svmopt.solvers.pair_steps import pair_steps, single_steps
 from svmopt.solvers.protocol import Candidate, Job
-from svmopt.solvers.working_sets import P, WorkingSets
+from svmopt.solvers.working_sets import WorkingSets
 
 SMALL = 700
 """Up to this many rows, the answer is always finished to rounding level."""
-CHECKPOINTS = (P("G1", 1e-2), P("G2", 3e-4))
-"""Gaps at which the rows that were set aside are looked at again."""
+CHECKPOINT = 1e-3
+"""The gap at which the rows that were set aside are first looked at again."""
 PATIENCE = 30
 """Rounds without progress before Newton steps take over."""
-DEBUG = P("DEBUG", 0)
 
 
 def smo(job: Job) -> Iterator[Candidate]:
@@ -35,7 +34,7 @@ def smo(job: Job) -> Iterator[Candidate]:
         with np.errstate(all="ignore"):
             if attempt:
                 gradient.refresh()
-            claim = search.run(0.8 * job.gap / 8**attempt)
+            claim = search.run(0.8 * job.gap / 8**attempt, first=not attempt)
             solution = search.dual.solution(gradient.beta, gradient.decision_values())
             # What float64's errors in the margins alone would cost, in gaps.
             rounding = search.noise() * search.free_mass() / (job.gap * np.float64(gradient.value))
@@ -44,29 +43,44 @@ def smo(job: Job) -> Iterator[Candidate]:
             return
 
 
+class _Watch:
+    """Counts the rounds since the gap, the worst violation or the dual last improved notably."""
+
+    def __init__(self) -> None:
+        self.gap, self.violation, self.value, self.idle = math.inf, math.inf, -math.inf, 0
+
+    def idle_rounds(self, found: Survey, value: float, notable: float) -> int:
+        self.idle += 1
+        fell = found.gap < 0.9 * self.gap or found.violation < 0.9 * self.violation
+        if fell or value > self.value + notable:
+            self.gap = min(found.gap, self.gap)
+            self.violation = min(found.violation, self.violation)
+            self.value, self.idle = value, 0
+        return self.idle
+
+
 class _Decomposition:
     def __init__(self, job: Job) -> None:
         self.job, self.dual = job, Dual(job.problem)
         dual = self.dual
         kernel = operator_for(dual.features.X if dual.linear else dual.points.X, dual.points.kernel)
         self.largest = kernel.largest + dual.offset
-        self.newton = len(dual) <= SMALL
-        rough = kernel.single_error * self.largest * job.problem.cost.max()
-        self.gradient = Gradient(
-            dual, kernel, SINGLE if rough < 2e-3 and not self.newton else DOUBLE
-        )
+        self.small, self.newton = len(dual) <= SMALL, False
+        single_error = kernel.single_error * self.largest * job.problem.cost.max()
+        dtype = SINGLE if single_error < 2e-3 and not self.small else DOUBLE
+        self.gradient = Gradient(dual, kernel, dtype)
         self.gradient.move(np.arange(len(dual)), dual.starting_point(job.start))
         self.sets = WorkingSets(self.gradient, job.cache_mb)
 
-    def run(self, target: float) -> str:
+    def run(self, target: float, *, first: bool) -> str:
         """Improves the multipliers until the estimated gap is within the target."""
         gradient, claim = self.gradient, "optimal"
-        if not self.newton:
+        if not (self.small or self.newton):
             gradient.set_bias(0.15 * target)
-        for goal in CHECKPOINTS if len(self.dual) > SMALL else ():
-            if claim == "optimal" and goal > 10 * target:
-                claim = self._reach(goal, everywhere=False)
-                gradient.unpark()
+        if 10 * target < CHECKPOINT and first:
+            claim = self._reach(CHECKPOINT, everywhere=False)
+            gradient.unpark()
+        self.newton |= self.small
         if claim == "optimal":
             claim = self._reach(target, everywhere=True)
             gradient.unpark()
@@ -83,99 +97,105 @@ class _Decomposition:
     def _reach(self, goal: float, *, everywhere: bool) -> str:
         """Works until the active rows' gap meets the goal; or, if asked, that of all rows."""
         gradient, job = self.gradient, self.job
-        unchecked = everywhere and gradient.dtype == SINGLE
-        best_gap, best_value, idle, rounds = math.inf, -math.inf, 0, 0
+        watch, rounds, checks, checked_at = _Watch(), 0, 0, -1
         while True:
             found, value, noise = gradient.survey(), gradient.value, self.noise()
-            if DEBUG:
-                print(
-                    f"t={job.history[-1].seconds if job.history else 0:.3f} goal={goal:.1e} active={len(gradient.active)} free={found.free} sv={np.count_nonzero(gradient.beta)} viol={found.violation:.2e} gap={found.gap / max(value, 1e-300):.2e} newton={self.newton} {gradient.dtype}"
-                )
             if not math.isfinite(value + found.violation):
                 return "overflow"
             job.report(value, value + found.gap)
             if noise > 0.1:
                 return "infeasible" if self.dual.problem.hard else "stalled"
-            if unchecked:
-                self._correct(found, goal)
-                unchecked, found = False, gradient.survey()
             near = found.gap <= goal * value or found.violation <= noise
+            # float32's errors are looked for as the goal comes into sight, and again at the end.
+            due = near and gradient.whole if checks else found.gap < 30 * goal * value or near
+            if (
+                everywhere
+                and gradient.dtype == SINGLE
+                and due
+                and checked_at != rounds
+                and checks < 4
+            ):
+                checks, checked_at = checks + 1, rounds
+                if self._correct(found, goal):
+                    continue
             if near and (rounds or not self.newton):
                 if gradient.whole or not everywhere:
                     return "optimal"
                 gradient.unpark()
+                watch = _Watch()
                 continue
             if job.expired():
                 return "time_limit"
-            idle += 1
-            if found.gap < 0.7 * best_gap or value > best_value + 1e-2 * goal * abs(value):
-                best_gap, best_value, idle = min(found.gap, best_gap), value, 0
-            elif self.newton and idle > 3:
-                return "stalled"
-            elif idle > PATIENCE:
-                self._turn_to_newton()
-                idle = 0
+            notable = (goal * abs(value) if self.newton else min(found.gap, abs(value))) / 100
+            patience = (3 if self.newton else PATIENCE) * (1 + found.free / 1000)
+            if watch.idle_rounds(found, value, notable) > patience:
+                if self.newton or not self._turn_to_newton(found):
+                    return "stalled"
+                watch = _Watch()
             if len(gradient.active) > SMALL:
-                gradient.park(found, P("REACH", 0.5) * found.violation)
+                gradient.park(found, found.violation * (2 if self.newton else 0.25))
             rounds += 1
             if not self._improve(found, goal * value / found.gap if found.gap else 1.0, noise):
                 return "time_limit" if job.expired() else "stalled"
 
-    def _correct(self, found: Survey, goal: float) -> None:
+    def _correct(self, found: Survey, goal: float) -> bool:
         """Recomputes v near the margin, if a sample shows that float32's errors would matter."""
         gradient, rows = self.gradient, self.gradient.active
         rows = rows[np.abs(gradient.v[rows] - found.intercept) <= found.violation + 1e-3]
-        if len(rows):
-            sample = self.sets.random.choice(rows, 64)
-            error = (gradient.recomputed(sample) - gradient.v[sample]).std()
-            if 4 * error * found.free * self.dual.cost[rows].mean() > goal * gradient.value:
-                gradient.v[rows] = gradient.recomputed(rows)
+        if len(rows) > 128:
+            cost = self.dual.cost[rows] * np.where(gradient.is_free(rows), 1, 0.01)
+            sample = self.sets.random.choice(rows, 64, p=cost / cost.sum())
+            error = np.abs(gradient.recomputed(sample) - gradient.v[sample]).mean()
+            if 3 * error * cost.sum() < goal * gradient.value:
+                return False
+        gradient.v[rows] = gradient.recomputed(rows)
+        return True
 
-    def _turn_to_newton(self) -> None:
-        self.newton = True
-        if self.gradient.dtype != DOUBLE:
+    def _turn_to_newton(self, found: Survey) -> bool:
+        """They only pay if they can hold the whole free set."""
+        self.newton = found.free < 0.85 * self.sets.room(newton=True)
+        if self.newton and self.gradient.dtype != DOUBLE:
             self.gradient.refresh()
+        return self.newton
 
     def _improve(self, found: Survey, shrinkage: float, noise: float) -> bool:
         """One round. The gap still has to fall to this share of itself."""
         gradient, dual = self.gradient, self.dual
-        rows, H, scale = self.sets.next_block(found, newton=self.newton)
-        whole, count = rows is gradient.active, len(rows)
+        rows, H, scale, whole = self.sets.next_block(found, newton=self.newton)
+        count = len(rows)
         beta, lo, hi = (scale * part[rows] for part in (gradient.beta, dual.lo, dual.hi))
+        moving = np.ones(count, bool)
+        if whole and count > len(gradient.active):
+            moving = np.isin(rows, gradient.active, assume_unique=True)
+            lo[~moving] = hi[~moving] = beta[~moving]
         v = np.zeros(H.shape[1], H.dtype)
         v[:count] = gradient.v[rows] - found.intercept
-        share = max(P("WSHARE", 0.03) if whole else P("SHARE", 0.1), min(0.5, 0.5 * shrinkage))
-        tolerance = found.violation * (1e-4 if self.newton and whole else share)
-        # Pair steps get about the time that a Newton finish would take.
-        budget = int((4 if self.newton else 10) * count + found.free**3 / 25 / count)
+        share = max(0.03 if whole else 0.1, min(0.5, 0.5 * shrinkage))
+        tolerance = found.violation * (1e-4 if self.small and self.newton else share)
+        # Pair steps get about the time that a factorisation would take.
+        newton_cost = found.free**2 * (10 + found.free / 100) / count
+        budget = int(2 * count + newton_cost / 4 if self.newton else 6 * count + 2 * newton_cost)
         steps = pair_steps if dual.balanced else single_steps
         taken, _ = steps(H, v, beta, lo, hi, tolerance, min(budget, int(1e9 / count)))
         finished = True
         if self.newton:
             floor = noise if whole else max(noise, 1e-2 * found.violation)
-            finished = newton_steps(H, v, beta, lo, hi, dual.balanced, floor, self.job.expired)
-        beta = np.clip(beta / scale, dual.lo[rows], dual.hi[rows])
-        if DEBUG:
-            print(
-                "   q",
-                count,
-                "steps",
-                taken,
-                "changed",
-                np.count_nonzero(beta != gradient.beta[rows]),
+            finished = newton_by_elimination(
+                H, v, beta, lo, hi, dual.balanced, floor, self.job.expired
             )
+        beta = np.clip(beta / scale, dual.lo[rows], dual.hi[rows])
         if not np.isfinite(beta).all():
             return False
         if whole:
             change = ((beta - gradient.beta[rows]) * scale).astype(H.dtype)
-            gradient.adopt(beta, gradient.v[rows] - (change @ H)[:count])
+            gradient.adopt(beta[moving], (gradient.v[rows] - (change @ H)[:count])[moving])
         else:
             gradient.move(rows, beta)
         if self.newton:
             gradient.set_bias(self._needed_bias())
         elif taken >= budget:
-            self._turn_to_newton()
-        return finished
+            self._turn_to_newton(found)
+        return finished or not whole
 
     def _needed_bias(self) -> float:
         """Rounding's level, where a margin that far below 1 would show in the gap."""

@@ -1,18 +1,17 @@
 """Chooses the rows that a round of the decomposition works on, and forms their block of K."""
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
 
-from svmopt.records.arrays import Array, Indices
+from svmopt.records.arrays import Array, Floats, Indices
+from svmopt.runtime.compilation import compiled
 from svmopt.solvers.gradient import Gradient, Survey
 
-P = lambda k, d: float(os.environ.get(k, d))
-SIZE = int(P("Q", 1024))
-KEPT = int(SIZE * P("KEEP", 0.25))
-"""Free rows of the last round that stay, which damps zigzagging between rounds."""
+SIZE = 1024
+KEPT = 0.25
+"""The share of a set that is left to free rows of the last round, which damps zigzagging."""
 
 
 class Block(NamedTuple):
@@ -21,6 +20,7 @@ class Block(NamedTuple):
     """The dual's Hessian on the rows, divided by `scale`."""
     scale: float
     """A power of two."""
+    whole: bool
 
 
 class WorkingSets:
@@ -30,32 +30,33 @@ class WorkingSets:
         self._last: Indices = np.empty(0, np.intp)
         self._block: Block | None = None
 
+    def room(self, *, newton: bool) -> int:
+        """The most rows that the cache allows. Newton steps hold two more matrices, in float64."""
+        entry_bytes = 24 if newton else self.gradient.dtype.itemsize
+        return max(64, int(math.sqrt(self.cache_bytes / entry_bytes)))
+
     def next_block(self, found: Survey, *, newton: bool) -> Block:
-        rows, old = self._choose(found, newton), self._block
-        if old is None or old.rows is not rows or old.H.dtype != self.gradient.dtype:
-            self._block = old = None  # Frees the old block before the new one is formed.
-            self._block = self._form(rows)
-        assert self._block
+        """Its rows are active ones; or else they are sorted, and include all the active ones."""
+        active, old = self.gradient.active, self._block
+        if old and old.whole and old.H.dtype == self.gradient.dtype and _covers(old.rows, active):
+            return old
+        self._block = old = None  # Frees the old block before the new one is formed.
+        self._block = self._form(self._choose(found, newton))
         return self._block
 
     def _choose(self, found: Survey, newton: bool) -> Indices:
-        gradient, active = self.gradient, self.gradient.active
-        # Newton steps hold a factor and a copy beside the block.
-        room = max(
-            64, int(math.sqrt(self.cache_bytes / (24 if newton else gradient.dtype.itemsize)))
-        )
-        # Free rows only settle together, so once they are much of the active set, it is taken whole.
-        if len(active) <= min(
-            room, max(P("WHOLE", 2) * SIZE, min(P("WF", 2) * found.free, P("WMAX", 8000)))
-        ):
+        gradient, active, room = self.gradient, self.gradient.active, self.room(newton=newton)
+        # Free rows only settle together, so an active set of mostly such rows is taken whole.
+        whole = found.free + 1.5 * SIZE if newton else 1.5 * max(SIZE, found.free)
+        if len(active) <= min(room, whole):
             return active
-        size = min(room, max(SIZE, found.free + SIZE // 2) if newton else SIZE)
+        size = min(room, max(SIZE, found.free + SIZE // 2 if newton else found.free // 6))
         kept = active if newton else self._last
         kept = kept[gradient.is_free(kept)]
         if len(kept) > size - size // 8 and newton:
             kept = self.random.choice(kept, size // 2, replace=False)
         elif not newton:
-            kept = kept[: min(KEPT, size // 2)]
+            kept = kept[: int(size * KEPT)]
         fresh = np.setdiff1d(self._violators(found, size - len(kept)), kept)
         self._last = np.concatenate([fresh, kept])
         return self._last
@@ -66,15 +67,9 @@ class WorkingSets:
         The very worst rows tend to be neighbours, of which only a few need to move.
         """
         gradient, dual, rows = self.gradient, self.gradient.dual, self.gradient.active
-        beta, slope = gradient.beta[rows], gradient.v[rows] - found.intercept
-        chance, chosen = self.random.random(len(rows)) ** P("POW", 1), []
-        for score, movable in ((slope, beta < dual.hi[rows]), (-slope, beta > dual.lo[rows])):
-            score = np.where(movable, score, -np.inf)
-            worst = score.argmax()
-            score = np.where(score > 0, score * chance, score)
-            score[worst] = np.inf
-            chosen.append(np.argpartition(-score, count // 2)[: count // 2])
-        return rows[np.concatenate(chosen)]
+        chance = self.random.random(len(rows), np.float32)
+        ranks = _ranks(rows, gradient.beta, gradient.v, dual.lo, dual.hi, found.intercept, chance)
+        return rows[np.argpartition(ranks, count // 2)[:, : count // 2].ravel()]
 
     def _form(self, rows: Indices) -> Block:
         gradient, dual = self.gradient, self.gradient.dual
@@ -82,9 +77,32 @@ class WorkingSets:
         if dual.offset:
             H += dual.offset
         H[np.diag_indices(len(rows))] += dual.ridge[rows]
-        largest = float(np.nan_to_num(H.diagonal().max()))
-        if not largest > 0 or 1e-3 < largest < 1e3:
-            return Block(rows, H, 1.0)
+        largest = float(H.diagonal().max())
+        if not 0 < largest < math.inf or 1e-3 < largest < 1e3:
+            return Block(rows, H, 1.0, rows is gradient.active)
         scale = 2.0 ** (math.frexp(largest)[1] - 1)
         H /= scale
-        return Block(rows, H, scale)
+        return Block(rows, H, scale, rows is gradient.active)
+
+
+def _covers(rows: Indices, active: Indices) -> bool:
+    """Whether the rows include the active ones, and not many more."""
+    fitting = 0.6 * len(rows) < len(active) <= len(rows)
+    return rows is active or (fitting and bool(np.isin(active, rows, assume_unique=True).all()))
+
+
+@compiled
+def _ranks(
+    rows: Indices, beta: Floats, v: Floats, lo: Floats, hi: Floats, b: float, chance: Array
+) -> Floats:
+    """For rising and for falling: lowest for the worst row, and infinite where there is no room."""
+    ranks, worst, least = np.empty((2, len(rows))), np.zeros(2, np.int64), np.full(2, np.inf)
+    for at, k in enumerate(rows):
+        rising = b - v[k] if beta[k] < hi[k] else np.inf
+        falling = v[k] - b if beta[k] > lo[k] else np.inf
+        for side, rank in enumerate((rising, falling)):
+            ranks[side, at] = max(rank, rank * chance[at])
+            if rank < least[side]:
+                least[side], worst[side] = rank, at
+    ranks[0, worst[0]] = ranks[1, worst[1]] = -np.inf
+    return ranks

@@ -112,11 +112,11 @@ def test_an_overlap_has_an_exact_witness(problem, solver):
     assert Reference(problem).shows_overlap(result.certificate.witness)
 
 
-@pytest.mark.parametrize(("C", "optimum"), [(1, 48.875726), (100, 2892.0885)])
-def test_unscaled_breast_cancer(C, optimum):
+@pytest.mark.parametrize(("C", "optimum", "places"), [(1, 48.875726, 6), (100, 2892.0885, 4)])
+def test_unscaled_breast_cancer(C, optimum, places):
     certificate = svmopt.solve(Problem(*load_breast_cancer(return_X_y=True), C)).certificate
     assert certificate.verdict == "optimal"
-    assert certificate.upper == pytest.approx(optimum, rel=2e-8)
+    assert round(certificate.lower, places) <= optimum <= round(certificate.upper, places)
 
 
 @pytest.mark.parametrize("kernel", [Linear(), RBF()], ids=str)

@@ -135,3 +135,31 @@ def test_the_campaign_notices_a_false_bound_and_a_false_verdict():
         replace(honest, verdict="infeasible", witness=(1, 1, 0, 0, 0)),
     ):
         assert list(false_claims(Reference(SOFT), solution, forged, 1e-6))
+
+
+def test_a_row_of_weight_zero_cannot_lend_the_model_a_direction_that_does_not_exist():
+    e, kernel = 5e-4, svmopt.Precomputed()
+    K = np.array([[1, 1, e], [1, 1, -e], [e, -e, 1]], np.float32)
+    certificate = verify(Problem(K, [1, -1, 1], 1e8, kernel, [1, 1, 0]), Solution([0, 0, 1.1 / e]))
+    assert certificate.upper >= 2e8
+    indefinite = Problem(np.diag([1, 1, -1]), [1, -1, 1], 10, kernel, [1, 1, 0])
+    assert verify(indefinite, Solution([1, 1, 0])).verdict == "optimal"
+    assert verify(indefinite, Solution([1, 1, 1e-30])).verdict == "undecided"
+
+
+def test_tanh_does_not_hide_an_overflow():
+    x = [5.132053253057136e153, 5.756209375710829e151, 6.939634892984555e153]
+    x += [8.786402511785116e153, 5.2979833854351585e153]
+    problem = Problem([x, [0] * 5], [1, -1], 100, svmopt.Sigmoid(gamma=1e-309))
+    certificate = verify(problem, Solution([2, 2], -1))
+    assert certificate.lower < 11.245 < certificate.upper
+
+
+def test_exact_multipliers_beyond_float64_are_not_called_unbalanced():
+    problem = Problem(np.array([[1], [1], [-1]]) * 2.0**-600, [1, 1, -1], math.inf)
+    exact = ExactValues([2**1200, 2**1200, 2**1201], 0)
+    assert check(verify(problem, Solution(exact=exact)), "dual feasibility").passed
+
+
+def test_the_verdict_on_an_infeasible_problem_does_not_depend_on_an_earlier_solve():
+    assert verify(SOFT.with_C(math.inf), Solution(w=[1.0])).verdict == "infeasible"

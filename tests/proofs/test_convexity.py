@@ -127,3 +127,22 @@ def test_asymmetry_is_averaged_at_rounding_level_and_refused_above():
     K[0, 1] += 1e-6
     with pytest.raises(svmopt.InputError, match="not symmetric"):
         mercer(Precomputed(), K)
+
+
+def test_one_huge_row_excuses_neither_asymmetry_nor_a_saturated_sigmoid():
+    with pytest.raises(svmopt.InputError, match="not symmetric"):
+        mercer(Precomputed(), [[1, 0.9, 0], [0, 1, 0], [0, 0, 1e16]])
+    assert mercer(Sigmoid(gamma=1.0), X * np.append(1e9, np.ones(39))[:, None]).verdict == "not_psd"
+
+
+@pytest.mark.parametrize(
+    ("K", "verdict"),
+    [
+        (np.zeros((201, 201)), "psd"),
+        (-1e-300 * np.eye(3), "not_psd"),
+        (-1.7e308 * np.eye(3), "not_psd"),
+    ],
+    ids=["zero", "tiny", "huge"],
+)
+def test_matrices_at_the_ends_of_the_range(K, verdict):
+    assert mercer(Precomputed(), K).verdict == verdict

@@ -54,8 +54,11 @@ def test_one_clear_message(call, message):
         call()
 
 
-def test_later_changes_to_the_data_do_not_reach_the_problem():
+def test_a_problem_cannot_be_changed_under_its_proofs():
     data = np.array(X)
     problem = Problem(data, Y)
     data[0] = 99
     assert problem.X[0, 0] == 0
+    for values in (problem.X, Problem(sparse.csr_array(X), Y).X.data):
+        with pytest.raises(ValueError, match="read-only"):
+            values[0] = 99
