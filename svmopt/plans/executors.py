@@ -50,7 +50,8 @@ def on_dask(tasks: Sequence[Task], address: str) -> Finished:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, AssertionError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
+    # Dask logs a lost connection as a traceback; the error below says it in one line.
+    with distributed.utils.silence_logging_cmgr(logging.CRITICAL), client:
         if not client.nthreads():
             logging.getLogger("svmopt").info("The cluster has no workers yet; waiting for one.")
         pending = _submitted(client, tasks)
@@ -67,9 +68,11 @@ def on_dask(tasks: Sequence[Task], address: str) -> Finished:
             except InputError:
                 raise
             except Exception as error:
+                lost = isinstance(error, futures.CancelledError)
+                cause = "the connection was lost" if lost else f"{type(error).__name__}: {error}"
                 raise InputError(
-                    f"the cluster at {address} could not go on ({type(error).__name__}: {error}); "
-                    "the finished runs are stored"
+                    f"the cluster at {address} could not go on ({cause}); the same command "
+                    "resumes after the runs that are stored"
                 ) from None
             yield task, stored
 

@@ -86,7 +86,8 @@ def tune(
         )  # fmt: skip
         record = TuningRecord(
             "data", len(whole.y), int(whole.X.shape[1]), len(whole.classes), scale, scoring,
-            len(splits), seed, search.gap, tuple(trials), None, interrupted, 0.0, tuple(notes), origin,
+            len(splits), seed, search.gap, tuple(trials), None, interrupted, 0.0, tuple(notes),
+            origin,
         )  # fmt: skip
         refit = None
         if (best := record.best) and not interrupted:
