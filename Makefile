@@ -1,0 +1,39 @@
+# Needs only Python 3.11 or later. Each target sets up .venv by itself.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint reports benchmark soundness
+
+demo: $(VENV)/.runtime
+	$(BIN)/svmopt compare breast-cancer --scale standard -o svmopt-report
+
+test: $(VENV)/.development
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+
+lint: $(VENV)/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# DATA is a folder whose sets/ holds the public data sets that docs/performance.md lists.
+reports: $(VENV)/.development
+	$(BIN)/python -m experiments.reports $(or $(DATA),$(error give DATA=FOLDER))
+
+benchmark: $(VENV)/.development
+	$(BIN)/python -m experiments.speed $(or $(DATA),$(error give DATA=FOLDER))
+
+soundness: $(VENV)/.development
+	$(BIN)/python -m experiments.soundness --output reports/soundness.md
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+$(VENV)/.development: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@ $(VENV)/.runtime

@@ -1,0 +1,60 @@
+"""One rule of timing for every solver, and one judge for their answers."""
+
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+import svmopt
+
+RIGHT = 0.01
+"""A peer's answer counts as right if its objective is within this of the optimum."""
+MAX_DENSE_ENTRIES = 50_000_000
+
+
+class Timed(NamedTuple):
+    seconds: float
+    gap: float
+    note: str = ""
+
+    def cell(self) -> str:
+        return f"{self.seconds:.2f} ({self.gap:.0e}{self.note})".replace("e-0", "e-")
+
+
+def median_seconds(work: Callable[[], Any]) -> tuple[float, Any]:
+    """Of five runs, or of as many as begin within three seconds."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 3:
+        began = time.perf_counter()
+        value = work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times), value
+
+
+def ours(X: Any, y: Any, C: float, kernel: Any) -> tuple[Timed, svmopt.Result]:
+    """From the raw arrays to the certificate."""
+    seconds, result = median_seconds(lambda: svmopt.solve(svmopt.Problem(X, y, C, kernel)))
+    verdict = result.certificate.verdict
+    return Timed(
+        seconds, result.certificate.gap, "" if verdict == "optimal" else f", {verdict}"
+    ), result
+
+
+def peer(estimator: Any, problem: svmopt.Problem, lower: float) -> Timed:
+    """The faster of dense and sparse input, among those that give a right answer."""
+    X = sparse.csr_matrix(problem.X, copy=True)
+    X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+    forms = [X.toarray()] if X.shape[0] * X.shape[1] <= MAX_DENSE_ENTRIES else []
+    runs = []
+    for form in [*forms, X]:
+        seconds, fitted = median_seconds(lambda form=form: estimator.fit(form, problem.y))
+        coefficients, alpha = fitted.dual_coef_, np.zeros(len(problem.y))
+        dense = coefficients.toarray() if sparse.issparse(coefficients) else coefficients
+        alpha[fitted.support_] = np.abs(dense).ravel()
+        found = svmopt.verify(problem, svmopt.Solution(alpha, fitted.intercept_[0]))
+        wrong = found.upper > lower * (1 + RIGHT)
+        runs.append((wrong, Timed(seconds, found.gap, ", wrong" * wrong)))
+    return min(runs)[1]
