@@ -65,7 +65,7 @@ def test_the_default_sgd_classifier_is_far_off():
         LinearSVC(loss="hinge", intercept_scaling=3, class_weight={1: 2}, **TIGHT),
         LinearSVC(fit_intercept=False, C=0.3, **TIGHT),
     ],
-    ids=repr,
+    ids=lambda model: repr(model).split(" at 0x")[0],
 )
 def test_a_tight_fit_meets_a_tight_gap(model, data, weighted):
     X, y = DATA[data]
