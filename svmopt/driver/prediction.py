@@ -3,6 +3,7 @@
 They come from the checker's own tiles, whose error bounds say which rows need finer arithmetic.
 """
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -14,6 +15,7 @@ from svmopt.kernels import Kernel, Linear, NamedKernel, Precomputed
 from svmopt.proofs.float_level import FloatLevel
 from svmopt.proofs.intervals import Intervals, OutOfRangeError, Range
 from svmopt.proofs.objectives import Level
+from svmopt.proofs.twofold_level import TwofoldLevel, twofold_seconds
 from svmopt.records.arrays import Floats, Indices, Matrix, as_matrix
 from svmopt.records.gram import call_kernel
 from svmopt.records.points import Points
@@ -23,7 +25,7 @@ from svmopt.runtime.threads import thread_limit
 
 TOLERANCE, EXACT_TOLERANCE = 1e-6, 1e-9
 """The most that a value's error bound may be, relative to 1 + its size; usually it is far less."""
-_BITS = (0, 128, 256, 512, 1024, 2048, 4096, 8192)
+_BITS = (53, 106, 128, 256, 512, 1024, 2048, 4096, 8192)
 
 
 def decision_values(
@@ -88,8 +90,12 @@ def _expanded_values(points: Points, first: int, solution: Solution, signs: Floa
 
 
 def _level(points: Points, bits: int) -> Level:
-    if not bits:
+    if bits == 53:
         return FloatLevel(points)
+    if bits == 106:
+        if twofold_seconds(points) == math.inf:
+            raise OutOfRangeError
+        return TwofoldLevel(points)
     from svmopt.proofs.exact_level import ExactLevel
 
     return ExactLevel(points, bits)
@@ -103,6 +109,8 @@ def _refined(
     values, rows = np.full(count, np.nan), np.arange(count)
     with thread_limit(), np.errstate(all="ignore"):
         for bits in _BITS:
+            if bits == 106 and solution.exact:  # Pairs of floats would not see its extra digits.
+                continue
             try:
                 g = enclose(rows, bits)
             except OutOfRangeError:

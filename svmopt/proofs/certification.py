@@ -12,6 +12,7 @@ from svmopt.proofs.convexity import convexity, mercer_check
 from svmopt.proofs.float_level import FloatLevel
 from svmopt.proofs.intervals import Intervals, OutOfRangeError
 from svmopt.proofs.objectives import Enclosure, Level, enclose
+from svmopt.proofs.twofold_level import TwofoldLevel, twofold_seconds
 from svmopt.records.arrays import Floats, Indices
 from svmopt.records.binary import BinaryProblem
 from svmopt.records.certificate import (
@@ -23,11 +24,13 @@ from svmopt.records.certificate import (
     round_up,
 )
 from svmopt.records.mercer import MercerResult, MercerVerdict
+from svmopt.records.points import Points
 from svmopt.records.solution import Solution
 
 MAX_EXACT_SECONDS = 120.0
 """Without a time limit, a level whose estimated time is above this is not tried."""
 MAX_BITS = 8192
+MIN_TWOFOLD_ROWS = 300
 
 
 def certify(
@@ -48,7 +51,8 @@ def certify(
         if not judge.settled or solution.exact:
             rows = judge.rows_that_matter()
             part = problem.take(rows)
-            for level in _higher_levels(part, deadline, 0.2 if judge.settled else limit):
+            limit = 0.2 if judge.settled else limit
+            for level in _higher_levels(part.points, bool(solution.exact), deadline, limit):
                 if not judge.attempt(level, part, rows) or judge.settled:
                     break
     return judge.certificate, judge.margins
@@ -62,16 +66,23 @@ def without_convexity(mercer: MercerResult) -> Certificate:
     )  # fmt: skip
 
 
-def _higher_levels(problem: BinaryProblem, deadline: float, limit: float) -> Iterator[Level]:
-    """Ever finer levels, while each is expected to take under `limit` or to meet the deadline."""
-    if time.perf_counter() >= deadline:
+def _higher_levels(points: Points, exact: bool, deadline: float, limit: float) -> Iterator[Level]:
+    """Ever finer levels, while each is expected to take under `limit` and to meet the deadline."""
+
+    def affordable(seconds: float) -> bool:
+        return seconds < min(limit, 3 * (deadline - time.perf_counter()))
+
+    # Pairs of floats cannot hold an exact solution's digits, and few rows are quick in Arb too.
+    if not exact and len(points) > MIN_TWOFOLD_ROWS and affordable(twofold_seconds(points)):
+        yield TwofoldLevel(points)
+    if not affordable(0):
         return
     from svmopt.proofs.exact_level import ExactLevel, estimated_seconds, is_rational
 
-    seconds, bits = estimated_seconds(problem.points), 128
-    while bits <= MAX_BITS and seconds <= min(limit, 3 * (deadline - time.perf_counter())):
-        yield ExactLevel(problem.points, bits, deadline)
-        if is_rational(problem.points):
+    seconds, bits = estimated_seconds(points), 128
+    while bits <= MAX_BITS and affordable(seconds):
+        yield ExactLevel(points, bits, deadline)
+        if is_rational(points):
             return
         bits, seconds = 2 * bits, 1.6 * seconds
 

@@ -27,10 +27,10 @@ CUT_OFF = 1e-150
 """Above the true and the computed kernel value wherever the exponent was raised to the lowest."""
 
 _TAYLOR = np.array([1 / math.factorial(k) for k in range(13)])
-_ROUNDER = 1.5 * 2.0**52 + 1023
-_LOG2_E = float.fromhex("0x1.71547652b82fep+0")
-_LN2_HEAD = float.fromhex("0x1.62e42feep-1")
-_LN2_TAIL = float.fromhex("0x1.a39ef35793c76p-33")
+ROUNDER = 1.5 * 2.0**52 + 1023
+LOG2_E = float.fromhex("0x1.71547652b82fep+0")
+LN2_HEAD = float.fromhex("0x1.62e42feep-1")
+LN2_TAIL = float.fromhex("0x1.a39ef35793c76p-33")
 _POLYNOMIAL, _EXPANDED, _DIRECT = 0, 1, 2
 _BLAS_ROWS, _BLAS_SUPPORT = 256, 512
 
@@ -121,9 +121,9 @@ class _Pass:
 @inlined
 def exponential(t: Array) -> Array:
     """exp(t) to within EXP_ERROR, relatively, for -350 <= t <= 1: 2^k times a Taylor polynomial."""
-    rounded = muladd(t, _LOG2_E, _ROUNDER)
-    k = rounded - _ROUNDER
-    r = muladd(k, -_LN2_TAIL, muladd(k, -_LN2_HEAD, t))
+    rounded = muladd(t, LOG2_E, ROUNDER)
+    k = rounded - ROUNDER
+    r = muladd(k, -LN2_TAIL, muladd(k, -LN2_HEAD, t))
     series = filled(r, _TAYLOR[12])
     for power in range(11, -1, -1):
         series = muladd(series, r, _TAYLOR[power])

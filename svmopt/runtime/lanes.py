@@ -194,9 +194,10 @@ def lane(typing: Any, lanes: Any, index: Any) -> Any:
 
 @intrinsic
 def fused(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    """a b + c for float64 scalars, with exactly one rounding on every machine."""
+    """a b + c with exactly one rounding on every machine, for lanes or for float64 scalars."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _llvm(builder, "fma", *values)
 
-    return types.float64(types.float64, types.float64, types.float64), emit
+    in_lanes = _lanewise(lambda builder, *values: _llvm(builder, "fma", *values), a, b, c)
+    return in_lanes or (types.float64(types.float64, types.float64, types.float64), emit)

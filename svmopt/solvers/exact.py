@@ -50,7 +50,7 @@ def _by_features(job: Job) -> Solution | None:
     """A start that keeps twice the digits, since K has the square of the features' condition."""
     if len(job.problem) < 50 or (linear := as_linear(job.problem)) is None:
         return None
-    alpha = rough_multipliers(replace(job, problem=linear))
+    alpha = rough_multipliers(job.step(linear, job.gap))
     return Solution(alpha) if alpha is not None and np.isfinite(alpha).all() else None
 
 

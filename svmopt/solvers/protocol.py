@@ -46,8 +46,16 @@ class Job:
     """The proof must hold for every matrix this close to K."""
     history: list[Progress] = field(default_factory=list)
     began: float = field(default_factory=time.perf_counter)
+    parent: "Job | None" = None
+    """A job that this one is a step of, and whose limits it shares."""
+
+    def step(self, problem: BinaryProblem, gap: float, start: Solution | None = None) -> "Job":
+        """An easier problem, solved for the start that it gives."""
+        return Job(problem, self.formulation, gap, start=start, cache_mb=self.cache_mb, parent=self)
 
     def remaining(self) -> float:
+        if self.parent:
+            return self.parent.remaining()
         if self.interrupted or self.out_of_rounds():
             return 0.0
         return max(0.0, self.deadline - time.perf_counter())

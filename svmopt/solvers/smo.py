@@ -7,9 +7,11 @@ pair steps crawl, and on small problems, Newton steps finish the working set.
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from svmopt.records.solution import Solution
 from svmopt.solvers.dual import ROUNDING, Dual
 from svmopt.solvers.elimination import newton_by_elimination
 from svmopt.solvers.gradient import Gradient, Survey
@@ -22,6 +24,8 @@ SMALL = 700
 """Up to this many rows, the answer is always finished to rounding level."""
 CHECKPOINT = 1e-3
 """The gap at which the rows that were set aside are first looked at again."""
+STIFF = 3000.0
+"""Above this C times the largest entry of K, a solve works its way up from a smaller C."""
 PATIENCE = 30
 """Rounds without progress before Newton steps take over."""
 
@@ -29,6 +33,7 @@ PATIENCE = 30
 def smo(job: Job) -> Iterator[Candidate]:
     with np.errstate(all="ignore"):
         search = _Decomposition(job)
+        search.begin_at(job.start or _from_smaller_costs(job, search.largest))
     gradient = search.gradient
     for attempt in range(4):
         with np.errstate(all="ignore"):
@@ -41,6 +46,22 @@ def smo(job: Job) -> Iterator[Candidate]:
         yield Candidate(solution, "inaccurate" if claim == "optimal" and rounding > 30 else claim)
         if claim != "optimal" or rounding > 1:
             return
+
+
+def _from_smaller_costs(job: Job, largest: float) -> Solution | None:
+    """A start for a large C. Each smaller one is far easier, and finds most of the bound rows."""
+    problem, start = job.problem, None
+    stiffness = float(problem.cost.mean()) * largest
+    if problem.squared or len(problem) <= 3 * SMALL or not STIFF < stiffness < 1e12:
+        return None
+    for power in range(math.ceil(math.log(8 * stiffness / STIFF, 8)), 0, -1):
+        stage = _Decomposition(job.step(replace(problem, C=problem.C / 8**power), 1e-2))
+        stage.begin_at(start)
+        claim, beta = stage.run(1e-2, first=False), stage.gradient.beta
+        start = Solution(stage.dual.alpha(beta))
+        if claim != "optimal" or stage.gradient.survey().free > 0.5 * np.count_nonzero(beta):
+            break
+    return start
 
 
 class _Watch:
@@ -69,8 +90,10 @@ class _Decomposition:
         single_error = kernel.single_error * self.largest * job.problem.cost.max()
         dtype = SINGLE if single_error < 2e-3 and not self.small else DOUBLE
         self.gradient = Gradient(dual, kernel, dtype)
-        self.gradient.move(np.arange(len(dual)), dual.starting_point(job.start))
         self.sets = WorkingSets(self.gradient, job.cache_mb)
+
+    def begin_at(self, start: Solution | None) -> None:
+        self.gradient.move(np.arange(len(self.dual)), self.dual.starting_point(start))
 
     def run(self, target: float, *, first: bool) -> str:
         """Improves the multipliers until the estimated gap is within the target."""
@@ -105,7 +128,7 @@ class _Decomposition:
             job.report(value, value + found.gap)
             if noise > 0.1:
                 return "infeasible" if self.dual.problem.hard else "stalled"
-            near = found.gap <= goal * value or found.violation <= noise
+            near = found.gap < goal * value or found.violation <= noise
             # float32's errors are looked for as the goal comes into sight, and again at the end.
             due = near and gradient.whole if checks else found.gap < 30 * goal * value or near
             if (

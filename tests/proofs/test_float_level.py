@@ -9,13 +9,14 @@ from flint import arb
 from scipy import sparse
 
 from svmopt import RBF, Linear, Polynomial, Precomputed, Sigmoid
+from svmopt.proofs import twofold_level
 from svmopt.proofs.exact_level import ExactLevel
 from svmopt.proofs.float_level import FloatLevel
 from svmopt.proofs.intervals import Intervals, rationals
 from svmopt.proofs.kernel_blocks import TANH_ERROR
 from svmopt.proofs.kernel_sums import EXP_ERROR, exponential
 from svmopt.records.points import checked_points
-from svmopt.runtime.lanes import store, wide
+from svmopt.runtime.lanes import narrow, store, wide
 from svmopt.runtime.precision import working_precision
 from svmopt.runtime.threads import thread_limit
 
@@ -38,14 +39,14 @@ def layouts():
 KERNELS = [Linear(), RBF(0.01), RBF(3.0), Polynomial(3, 0.3, 1.0), Polynomial(7, 0.1, -0.5)]
 
 
-def assert_encloses(points, seed=1):
+def assert_encloses(points, seed=1, level=FloatLevel):
     random, count = np.random.default_rng(seed), len(points)
     support = np.flatnonzero(random.random(count) < 0.7)
     beta = random.normal(size=len(support)) * 10.0 ** random.uniform(-3, 3, len(support))
     everywhere = np.arange(count)
     rows = everywhere if count < 300 else everywhere[::97]
     with thread_limit(), np.errstate(all="ignore"):
-        fast = FloatLevel(points).expand(support, Intervals.of(beta), everywhere)[rows]
+        fast = level(points).expand(support, Intervals.of(beta), everywhere)[rows]
     exact = ExactLevel(points, 256).expand(support, Intervals.of(rationals(beta)), rows)
     assert (rationals(fast.lo) <= exact.lo).all()
     assert (exact.hi <= rationals(fast.hi)).all()
@@ -95,6 +96,47 @@ def test_the_exponential_meets_its_bound():
     values = np.empty_like(t)
     _exponentials(t, values)
     assert 0 < worst_relative_error(arb.exp, t, values) < EXP_ERROR / 2
+
+
+@numba.njit
+def _twofold_exponentials(head, tail):
+    for at in range(0, len(head), 8):
+        high, low = twofold_level.exponential(narrow(head, at), narrow(tail, at))
+        store(head, at, high)
+        store(tail, at, low)
+
+
+def test_the_twofold_exponential_meets_its_bound():
+    random = np.random.default_rng(6)
+    head = np.concatenate([-(np.arange(504) + 0.5) * np.log(2), -350 * random.random(8000) ** 3])
+    tail = head * random.uniform(-2e-13, 2e-13, len(head))
+    high, low = head.copy(), tail.copy()
+    _twofold_exponentials(high, low)
+    with working_precision(200):
+        rows = np.column_stack([head, tail, high, low]).tolist()
+        worst = max(float(abs((arb(c) + d) / (arb(a) + b).exp() - 1)) for a, b, c, d in rows)
+    assert 0 < worst < twofold_level.ENTRY_ERROR / 8
+
+
+@pytest.mark.parametrize("gamma", [1e-9, 0.01, 3.0])
+@pytest.mark.parametrize(
+    "X",
+    [X for name, X in layouts() if name != "very wide"]
+    + [np.array([[1e200], [-1e308], [1e308], [0]])],
+)
+def test_twofold_expansions_enclose_the_exact_values(X, gamma):
+    assert_encloses(checked_points(X, RBF(gamma))[2], level=twofold_level.TwofoldLevel)
+
+
+def test_twofold_sums_stay_sharp_where_the_terms_cancel():
+    X = np.random.default_rng(7).normal(size=(200, 2))
+    points, rows = checked_points(X, RBF(0.1))[2], np.arange(200)
+    beta = 1e12 * np.linalg.eigh(np.exp(-0.1 * ((X[:, None] - X) ** 2).sum(axis=2)))[1][:, 0]
+    fast = twofold_level.TwofoldLevel(points).expand(rows, Intervals.of(beta), rows)
+    exact = ExactLevel(points, 256).expand(rows, Intervals.of(rationals(beta)), rows)
+    assert (rationals(fast.lo) <= exact.lo).all()
+    assert (exact.hi <= rationals(fast.hi)).all()
+    assert (fast.hi - fast.lo).max() < 1e-19 * np.abs(beta).sum()
 
 
 def test_tanh_meets_the_assumed_bound():

@@ -89,7 +89,7 @@ def test_the_decomposition_on_every_variant(loss, intercept):
 @pytest.mark.parametrize(
     "problem",
     [
-        lambda: Problem(*blobs(3000, 2), 1e4, RBF(0.5)),
+        lambda: Problem(*blobs(3000, 2), 1e6, RBF(0.5)),
         lambda: Problem(*blobs(3000, 2, 9), math.inf, RBF(0.5)),
         lambda: Problem(*blobs(2500, 120), 5, RBF(0.01)),
         lambda: Problem(*text(3000), 10, RBF(0.5)),
@@ -101,7 +101,9 @@ def test_the_decomposition_on_every_variant(loss, intercept):
     ids=["ill-conditioned", "hard", "wide", "sparse", "polynomial", "precomputed"],
 )
 def test_smo_alone_proves_larger_problems(problem):
-    assert solve(problem(), "smo").certificate.verdict == "optimal"
+    result = solve(problem(), "smo")
+    assert (result.certificate.verdict, result.certificate.arithmetic) == ("optimal", "float64")
+    assert result.attempts[0].upper < math.inf
 
 
 @pytest.mark.parametrize(
