@@ -4,7 +4,7 @@ import shlex
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -59,7 +59,7 @@ def command(
     from svmopt.comparison import storage
     from svmopt.comparison.outcome import Comparison
 
-    flags = _flags(data) + _flags(setting)
+    flags = options.typed(data) + options.typed(setting)
     flags += [word for name in formulations or () for word in ("--formulation", name)]
     flags += [word for name in solvers or () for word in ("--solver", name)]
     flags += ["--gap", repr(gap)] * (gap != 1e-6)
@@ -94,22 +94,6 @@ def command(
         else:
             _print_table(record)
     return output.GOOD if record.proven else output.OTHER_VERDICT
-
-
-def _flags(group: DataOptions | ProblemOptions) -> list[str]:
-    """The options that differ from their defaults, as they are typed."""
-    words = []
-    for field in fields(group):
-        value = getattr(group, field.name)
-        flag = "-C" if field.name == "C" else "--" + field.name.replace("_", "-")
-        if value == field.default or value == []:
-            continue
-        if isinstance(value, bool):
-            words.append(flag if value else f"--no-{field.name}")
-        else:
-            for item in value if isinstance(value, list) else [value]:
-                words += [flag, str(item)]
-    return words
 
 
 def _progress() -> Callable[[int, int, str, str], None]:

@@ -1,17 +1,24 @@
-"""Versioned JSON files, each of which holds one record of plain values."""
+"""Versioned JSON files, each of which holds one record of plain values.
+
+Reading checks every value against the record's type annotations.
+"""
 
 import dataclasses
 import json
+import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from types import NoneType, UnionType
+from typing import Any, Generic, TypeVar, get_args, get_origin, get_type_hints
 
-from svmopt.comparison.storage import record_from
 from svmopt.errors import InputError
 from svmopt.io.files import write_atomically
 
 Record = TypeVar("Record")
+_hints = cache(get_type_hints)
 
 
 class NewerFormatError(InputError):
@@ -23,6 +30,8 @@ class Format(Generic[Record]):
     name: str
     version: int
     kind: type[Record]
+    checked: Callable[[Record], Record] | None = None
+    """Checks what the types alone cannot."""
 
     def write(self, path: Path, record: Any) -> None:
         document = {"format": self.name, "version": self.version, **dataclasses.asdict(record)}
@@ -33,16 +42,52 @@ class Format(Generic[Record]):
         file = Path(path, "results.json") if os.path.isdir(path) else Path(path)
         try:
             document = json.loads(file.read_bytes())
-        except (OSError, ValueError, RecursionError) as error:
-            raise InputError(f"cannot read {file}: {getattr(error, 'strerror', error)}") from None
+        except OSError as error:
+            raise InputError(f"cannot read {file}: {error.strerror}") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{file} is not valid JSON: {error}") from None
         if not isinstance(document, dict) or document.get("format") != self.name:
-            raise InputError(f"{file} is not in the format {self.name}")
+            raise InputError(f"{file} is not the results file expected here, of format {self.name}")
         if (version := document.get("version")) != self.version:
             raise NewerFormatError(
-                f"{file} has version {version!r} of its format, and this svmopt knows version "
+                f"{file} has format version {version!r}, and this svmopt reads version "
                 f"{self.version}; a newer svmopt may read it"
             )
         try:
-            return record_from(self.kind, document)
+            record = record_from(self.kind, document)
+            return self.checked(record) if self.checked else record
         except InputError as error:
             raise InputError(f"{file} is damaged: {error}") from None
+
+
+def record_from(kind: type[Record], document: object) -> Record:
+    """The inverse of `dataclasses.asdict` and JSON, for any record of plain values."""
+    record: Record = _read(kind, document, "")
+    return record
+
+
+def _read(kind: Any, value: Any, place: str) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is UnionType and NoneType in arguments:
+        return None if value is None else _read(arguments[0], value, place)
+    if origin is tuple and isinstance(value, list | tuple):
+        kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
+        if len(kinds) == len(value):
+            return tuple(_read(kinds[i], item, f"{place}[{i}]") for i, item in enumerate(value))
+    elif origin is dict and isinstance(value, dict):
+        return {key: _read(arguments[1], item, f"{place}.{key}") for key, item in value.items()}
+    elif isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
+        fields = {}
+        for field in dataclasses.fields(kind):
+            inner = f"{place}.{field.name}".lstrip(".")
+            if field.name in value:
+                fields[field.name] = _read(_hints(kind)[field.name], value[field.name], inner)
+            elif field.default is dataclasses.MISSING:
+                raise InputError(f"{inner} is missing")
+        return kind(**fields)
+    elif kind is float and type(value) in (int, float):
+        if abs(value) <= math.nextafter(math.inf, 0):
+            return float(value)
+    elif type(value) is kind:
+        return value
+    raise InputError(f"{place or 'the record'} cannot be {ascii(value)[:40]}")

@@ -16,7 +16,7 @@ from svmopt.records.comparison import ComparisonRecord, CrossCheck, Provenance, 
 from svmopt.records.dataset import digest_of, label_text
 from svmopt.records.problem import HARD_FORMULATIONS, Problem
 from svmopt.records.result import Result
-from svmopt.records.runs import Run, finite
+from svmopt.records.runs import INTERRUPTED, Run, finite
 
 Listener = Callable[[int, int, str, str], None]
 """Told before each run: its number from 1, how many there are, its formulation and its solver."""
@@ -107,12 +107,9 @@ class _Session:
                 if listener:
                     listener(number, len(order), formulation, solver)
                 self.runs[formulation, solver] = self.run(formulation, solver)
-                if self.interrupted:
-                    break
         except KeyboardInterrupt:
             self.interrupted = True
-        reason = "the comparison was interrupted"
-        return tuple(self.runs.get(pair) or Run(*pair, "skipped", reason=reason) for pair in pairs)
+        return tuple(self.runs.get(p) or Run(*p, "skipped", reason=INTERRUPTED) for p in pairs)
 
     def run(self, formulation: str, solver: str) -> Run:
         hard = formulation in HARD_FORMULATIONS
@@ -134,8 +131,9 @@ class _Session:
         problem = self.hard_problem if hard else self.problem
         run, result = runner.execute(problem, formulation, solver, self.gap, finite(limit))
         if result is not None:
+            if result.status == "interrupted":  # That says nothing about the solver.
+                raise KeyboardInterrupt
             self.results.append(result)
-            self.interrupted = result.status == "interrupted"
         return run
 
     def on_margin(self, hard: bool) -> list[Result]:

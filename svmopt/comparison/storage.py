@@ -1,22 +1,15 @@
-"""Stored records as JSON. Reading checks every value against the record's type annotations."""
+"""A comparison's results.json."""
 
 import dataclasses
 import json
-import math
 import os
-from functools import cache
-from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any
 
+from svmopt.comparison.documents import Format
 from svmopt.errors import InputError, require_choice
 from svmopt.records.certificate import Verdict
 from svmopt.records.comparison import ComparisonRecord
 from svmopt.records.problem import FORMULATIONS
-
-FORMAT, VERSION = "svmopt-comparison", 1
-Record = TypeVar("Record")
-_hints = cache(get_type_hints)
 
 
 def document_of(record: ComparisonRecord) -> dict[str, Any]:
@@ -24,7 +17,7 @@ def document_of(record: ComparisonRecord) -> dict[str, Any]:
     whole = dataclasses.asdict(record)
     summary = {key: whole["answer"][key] for key in ("verdict", "lower", "upper", "gap")}
     size = {key: whole["setting"][key] for key in ("rows", "features")}
-    return {"format": FORMAT, "version": VERSION, **summary, **size, **whole}
+    return {"format": FORMAT.name, "version": FORMAT.version, **summary, **size, **whole}
 
 
 def summary_of(record: ComparisonRecord) -> dict[str, Any]:
@@ -54,24 +47,7 @@ def json_of(record: ComparisonRecord) -> str:
 
 def read_comparison(path: str | os.PathLike[str]) -> ComparisonRecord:
     """From a results.json, or from the folder that holds one."""
-    file = Path(path) / "results.json" if os.path.isdir(path) else Path(path)
-    try:
-        document = json.loads(file.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is not valid JSON: {error}") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError(f"{file} is not the results file of a comparison")
-    if document.get("version") != VERSION:
-        raise InputError(
-            f"{file} has format version {document.get('version')!r}, and this svmopt reads "
-            f"version {VERSION}; a newer svmopt may read it"
-        )
-    try:
-        return _coherent(record_from(ComparisonRecord, document))
-    except InputError as error:
-        raise InputError(f"{file} is damaged: {error}") from None
+    return FORMAT.read(path)
 
 
 def _coherent(record: ComparisonRecord) -> ComparisonRecord:
@@ -95,34 +71,4 @@ def _coherent(record: ComparisonRecord) -> ComparisonRecord:
     return record
 
 
-def record_from(kind: type[Record], document: object) -> Record:
-    """The inverse of `dataclasses.asdict` and JSON, for any record of plain values."""
-    record: Record = _read(kind, document, "")
-    return record
-
-
-def _read(kind: Any, value: Any, place: str) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is UnionType and NoneType in arguments:
-        return None if value is None else _read(arguments[0], value, place)
-    if origin is tuple and isinstance(value, list | tuple):
-        kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
-        if len(kinds) == len(value):
-            return tuple(_read(kinds[i], item, f"{place}[{i}]") for i, item in enumerate(value))
-    elif origin is dict and isinstance(value, dict):
-        return {key: _read(arguments[1], item, f"{place}.{key}") for key, item in value.items()}
-    elif isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
-        fields = {}
-        for field in dataclasses.fields(kind):
-            inner = f"{place}.{field.name}".lstrip(".")
-            if field.name in value:
-                fields[field.name] = _read(_hints(kind)[field.name], value[field.name], inner)
-            elif field.default is dataclasses.MISSING:
-                raise InputError(f"{inner} is missing")
-        return kind(**fields)
-    elif kind is float and type(value) in (int, float):
-        if abs(value) <= math.nextafter(math.inf, 0):
-            return float(value)
-    elif type(value) is kind:
-        return value
-    raise InputError(f"{place or 'the record'} cannot be {ascii(value)[:40]}")
+FORMAT = Format("svmopt-comparison", 1, ComparisonRecord, _coherent)

@@ -111,7 +111,7 @@ def _sums(
                 squares, spilt = _two_sum(squares, square)
                 rest = rest + (muladd(difference + difference, remainder, lost) + spilt)
             head, tail = _two_product(squares, -gamma)
-            # An overflow leaves a head that is infinite or NaN, and the true entry is then tiny too.
+            # An overflow leaves a head that is infinite or NaN; the true entry is then tiny.
             tail = if_greater(head, LOWEST_EXPONENT, muladd(rest, -gamma, tail), 0.0)
             high, low = exponential(if_greater(head, LOWEST_EXPONENT, head, LOWEST_EXPONENT), tail)
             term, lost = _two_product(high, beta[j])

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from svmopt.records.problem import HARD_FORMULATIONS
 
+INTERRUPTED = "the comparison was interrupted"
+"""The reason given for the runs that Ctrl-C cut off."""
+
 
 @dataclass(frozen=True)
 class Residual:

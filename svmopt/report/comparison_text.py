@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from svmopt.records.comparison import ComparisonRecord, Enclosure, Portrait, Setting
-from svmopt.records.runs import Run
+from svmopt.records.runs import INTERRUPTED, Run
 from svmopt.report import numbers
 
 _KERNELS = {
@@ -102,7 +102,10 @@ def shortfalls(record: ComparisonRecord) -> list[str]:
         if phrase := _shortfall(run, record):
             groups[phrase].append(run)
     order = sorted(groups, key=lambda phrase: not phrase.startswith("claimed"))
-    return [f"{_subject(groups[phrase])} {phrase}." for phrase in order] + _first_tries(record)
+    lines = [f"{_subject(groups[phrase])} {phrase}." for phrase in order] + _first_tries(record)
+    if cut := sum(run.reason == INTERRUPTED for run in record.runs):
+        lines.insert(0, f"The comparison was interrupted, and lacks {counted(cut, 'run')}.")
+    return lines
 
 
 def _subject(runs: Sequence[Run]) -> str:

@@ -8,6 +8,7 @@ from svmopt.errors import SolverError
 from svmopt.kernels import RBF, NamedKernel, Polynomial, Precomputed, Sigmoid
 from svmopt.records.arrays import Floats, Matrix, dense
 from svmopt.records.points import Points
+from svmopt.records.rows import squared_norms
 
 
 def gram_matrix(points: Points) -> Floats:
@@ -31,12 +32,6 @@ def kernel_matrix(kernel: NamedKernel, A: Matrix, B: Matrix) -> Floats:
             case Sigmoid(gamma, coef0):
                 return np.tanh(float(gamma) * dense(A @ B.T) + coef0)
         return dense(A @ B.T)
-
-
-def squared_norms(X: Matrix) -> Floats:
-    return np.asarray(
-        X.multiply(X).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X)
-    )
 
 
 def _squared_distances(A: Matrix, B: Matrix) -> Floats:

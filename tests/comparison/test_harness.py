@@ -124,3 +124,15 @@ def test_a_script_needs_no_main_guard(tmp_path):
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=tmp_path)
     assert (done.stdout, done.stderr) == ("started\noptimal\n", "")
+
+
+def test_a_run_cut_off_by_ctrl_c_is_not_blamed_on_its_solver(monkeypatch):
+    def cut_off(job):
+        job.interrupted = True
+        yield from ()
+
+    monkeypatch.setattr("svmopt.solvers.platt.platt", cut_off)
+    problem = svmopt.Problem([[0], [1], [2], [4]], [0, 1, 0, 1])
+    comparison = svmopt.compare(problem, formulations=["soft-dual"], solvers=["smo", "platt"])
+    assert [run.status for run in comparison.runs] == ["ran", "skipped"]
+    assert "was interrupted, and lacks 1 run" in str(comparison)
