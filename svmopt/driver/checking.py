@@ -124,11 +124,8 @@ def _with_idle_rows(
     found = judged(binary, solution.take(binary.rows), gap, deadline, length, sharp=True)[0]
     if is_model:
         return found
-    return replace(
-        found, verdict=Verdict.UNDECIDED, objective_lower=0.0,
-        reason="The model has multipliers on rows of weight 0, where the kernel is not proven "
-        "positive semidefinite. The bounds leave those multipliers out.",
-    )  # fmt: skip
+    reason = "The model has multipliers on rows of weight 0, where the kernel is not proven PSD."
+    return replace(undecided(binary, reason), lower=found.lower)
 
 
 def judged(

@@ -69,9 +69,12 @@ class _Watch:
 
     def __init__(self) -> None:
         self.gap, self.violation, self.value, self.idle = math.inf, math.inf, -math.inf, 0
+        self.halved_gap, self.since_halving = math.inf, 0
 
     def idle_rounds(self, found: Survey, value: float, notable: float) -> int:
-        self.idle += 1
+        self.idle, self.since_halving = self.idle + 1, self.since_halving + 1
+        if found.gap < self.halved_gap / 2:
+            self.halved_gap, self.since_halving = found.gap, 0
         fell = found.gap < 0.9 * self.gap or found.violation < 0.9 * self.violation
         if fell or value > self.value + notable:
             self.gap = min(found.gap, self.gap)
@@ -151,7 +154,8 @@ class _Decomposition:
                 return "time_limit"
             notable = (goal * abs(value) if self.newton else min(found.gap, abs(value))) / 100
             patience = (3 if self.newton else PATIENCE) * (1 + found.free / 1000)
-            if watch.idle_rounds(found, value, notable) > patience:
+            creeping = watch.since_halving > 200 + len(self.dual) / 20
+            if watch.idle_rounds(found, value, notable) > patience or creeping:
                 if self.newton or not self._turn_to_newton(found):
                     return "stalled"
                 watch = _Watch()

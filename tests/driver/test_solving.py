@@ -138,3 +138,10 @@ def test_smo_says_when_float64_is_not_enough():
     assert result.certificate.verdict != "optimal"
     assert result.status == "ran"
     assert "precision" in result.certificate.reason
+
+
+def test_smo_ends_when_the_dual_only_creeps():
+    X, y = blobs(10, 2, 0)
+    problem = Problem(1e95 * X, y, 1e-3, loss="squared_hinge")
+    assert solve(problem, "smo", max_rounds=5000).status == "ran"
+    assert solve(problem, max_rounds=5000).certificate.verdict == "optimal"
