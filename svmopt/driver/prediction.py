@@ -116,7 +116,8 @@ def _refined(
             except OutOfRangeError:
                 continue
             f = g + g.constant(intercept)
-            values[rows] = found = f.estimate()
+            # A value whose sign is lost in its error bound is 0, rather than a guess at the sign.
+            values[rows] = found = np.where((f.lo <= 0) & (f.hi >= 0), 0.0, f.estimate())
             narrow = Intervals.of(f.hi - f.lo).estimate() <= tolerance * (1 + np.abs(found))
             rows = rows[~(narrow & (np.isfinite(found) | f.exact))]
             if not len(rows):

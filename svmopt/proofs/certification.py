@@ -53,7 +53,8 @@ def certify(
             part = problem.take(rows)
             limit = 0.2 if judge.settled else limit
             for level in _higher_levels(part.points, bool(solution.exact), deadline, limit):
-                if not judge.attempt(level, part, rows) or judge.settled:
+                judge.attempt(level, part, rows)
+                if judge.settled:
                     break
     return judge.certificate, judge.margins
 
@@ -74,7 +75,7 @@ def _higher_levels(points: Points, exact: bool, deadline: float, limit: float) -
 
     # Pairs of floats cannot hold an exact solution's digits, and few rows are quick in Arb too.
     if not exact and len(points) > MIN_TWOFOLD_ROWS and affordable(twofold_seconds(points)):
-        yield TwofoldLevel(points)
+        yield TwofoldLevel(points, deadline)
     if not affordable(0):
         return
     from svmopt.proofs.exact_level import ExactLevel, estimated_seconds, is_rational
@@ -106,13 +107,13 @@ class _Judge:
             delta=mercer.delta,
         )  # fmt: skip
 
-    def attempt(self, level: Level, part: BinaryProblem, rows: Indices) -> bool:
-        """Judges by these rows, which must include all that matter."""
+    def attempt(self, level: Level, part: BinaryProblem, rows: Indices) -> None:
+        """Judges by these rows, which must include all that matter, if this level is able to."""
         solution = self.solution if part is self.problem else self.solution.take(rows)
         try:
             found = enclose(part, solution, level, self.mercer.delta, self.gap)
         except OutOfRangeError:
-            return False
+            return
         if part is self.problem or self.margins is None:
             self.margins = found.margins.estimate()
         else:
@@ -122,7 +123,6 @@ class _Judge:
         self.certificate = self._certificate(part, solution, found, level.name)
         # More bits cannot help once the width comes from delta rather than from rounding.
         self.settled |= not narrowed and bool(self.mercer.delta)
-        return True
 
     def rows_that_matter(self) -> Indices:
         """All but those with no multiplier and a margin that float64 has proven to be clear."""
@@ -174,7 +174,7 @@ class _Judge:
         narrow = lo is None or (hi is not None and hi - lo <= hi * Fraction(gap) / 10)
         self.settled = stray or proven <= gap or (too_large and (narrow or not self.sharp))
         if stray:
-            verdict = Verdict.INVALID if broken else Verdict.UNDECIDED
+            verdict = Verdict.UNDECIDED if checks[0].passed else Verdict.INVALID
             return verdict, "The model has an intercept, and the problem allows none."
         if proven <= gap:
             return Verdict.OPTIMAL, f"The gap is proven to be {_gap(proven)}, within {gap:g}."

@@ -30,7 +30,8 @@ def semidefinite_shift(K: Floats, error: float, level: float) -> float | None:
     if not A.any():
         return error
     room = float(np.ldexp(level - error, -exponent))
-    sharp = len(A) <= MAX_RESIDUAL_ROWS
+    # The a priori bound is cheaper, but grows with the trace, and so fails at a high rank.
+    sharp = len(A) <= MAX_RESIDUAL_ROWS or _backward_error(A, room) > room / 2
     shift = 4 * UNIT if sharp else _backward_error(A, 0.0) / 4
     shifts = [shift * 2**k for k in range(60) if shift * 2**k < 0.7 * room] + [0.7 * room]
     shifts.append(max(room - 2 * _backward_error(A, room), 0.8 * room))

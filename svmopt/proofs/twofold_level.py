@@ -5,13 +5,14 @@ and a tail, joined by error-free transformations. docs/certificates.md derives t
 """
 
 import math
+import time
 from fractions import Fraction
 
 import numpy as np
 
 from svmopt.kernels import RBF
 from svmopt.proofs.float_level import FloatLevel
-from svmopt.proofs.intervals import SAFETY, TINY, UNIT, Intervals, roundings
+from svmopt.proofs.intervals import SAFETY, TINY, UNIT, Intervals, OutOfRangeError, roundings
 from svmopt.proofs.kernel_sums import CUT_OFF, LN2_HEAD, LN2_TAIL, LOG2_E, LOWEST_EXPONENT, ROUNDER
 from svmopt.records.arrays import Array, Floats, Indices, dense
 from svmopt.records.points import Points
@@ -45,18 +46,24 @@ def twofold_seconds(points: Points) -> float:
 
 
 class TwofoldLevel(FloatLevel):
+    def __init__(self, points: Points, deadline: float = math.inf) -> None:
+        self.points, self.deadline = points, deadline
+
     def expand(self, support: Indices, beta: Intervals, rows: Indices) -> Intervals:
         X, kernel = self.points.X, self.points.kernel
         assert isinstance(kernel, RBF)
-        centre, radius = beta.ball()
+        gamma, (centre, radius) = float(kernel.gamma), beta.ball()
         weight = np.abs(centre) * (ENTRY_ERROR + roundings(2 * len(support) + 4) ** 2) + radius
         padded = np.append(rows, np.full(-len(rows) % LANES, rows[0]))
         tiles = dense(X[padded]).reshape(-1, LANES, X.shape[1]).transpose(0, 2, 1).copy()
         Z, sums = np.array(dense(X[support])), np.zeros((2, len(padded)))
-        in_parallel(
-            lambda span: _sums(tiles, *span, Z, centre, weight, float(kernel.gamma), sums),
-            spans(len(tiles), len(padded) * len(support) * (X.shape[1] + 8)),
-        )
+
+        def add(span: tuple[int, int]) -> None:
+            if time.perf_counter() > self.deadline:
+                raise OutOfRangeError
+            _sums(tiles, *span, Z, centre, weight, gamma, sums)
+
+        in_parallel(add, spans(len(tiles), len(padded) * len(support) * (X.shape[1] + 8)))
         values, error = sums[:, : len(rows)]
         error = error + UNIT * np.abs(values) + CUT_OFF * (np.abs(centre) + radius).sum()
         return Intervals.around(values, error * SAFETY + 16 * len(support) * TINY)

@@ -44,3 +44,9 @@ def test_extra_digits_reach_the_prediction(name):
 def test_linear_multipliers_without_w():
     values = training_values(Problem([[0], [1], [2]], [0, 1, 1]), Solution([2, 2, 0], -1))
     assert values == pytest.approx([-1, 1, 3])
+
+
+def test_a_value_too_small_to_have_a_proven_sign_is_zero():
+    support, signs = np.array([[0.0], [1.0]]), np.array([-1.0, 1.0])
+    values = decision_values(RBF(1.0), support, signs, Solution([2, 1]), [[10], [20]])
+    assert values == pytest.approx([np.exp(-81) - 2 * np.exp(-100), 0], rel=1e-12, abs=0)

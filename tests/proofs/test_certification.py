@@ -163,3 +163,14 @@ def test_exact_multipliers_beyond_float64_are_not_called_unbalanced():
 
 def test_the_verdict_on_an_infeasible_problem_does_not_depend_on_an_earlier_solve():
     assert verify(SOFT.with_C(math.inf), Solution(w=[1.0])).verdict == "infeasible"
+
+
+def test_a_tiny_intercept_does_not_turn_a_repairable_pair_invalid():
+    problem = Problem([[-1], [1]], [0, 1], C=0.25, intercept="none")
+    assert verify(problem, Solution([0.5, 0.5], 1e-300, w=[0.5])).verdict == "undecided"
+
+
+def test_an_overflow_in_pairs_of_floats_still_leaves_arb():
+    problem = Problem(np.arange(302.0)[:, None], np.arange(302) % 2, kernel=svmopt.RBF(1.0))
+    certificate = verify(problem, Solution(np.full(302, 1e160)))
+    assert (certificate.verdict, certificate.arithmetic) == ("invalid", "arb")

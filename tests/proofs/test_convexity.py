@@ -146,3 +146,10 @@ def test_one_huge_row_excuses_neither_asymmetry_nor_a_saturated_sigmoid():
 )
 def test_matrices_at_the_ends_of_the_range(K, verdict):
     assert mercer(Precomputed(), K).verdict == verdict
+
+
+def test_a_large_singular_matrix_of_high_rank(monkeypatch):
+    monkeypatch.setattr(factorisation, "MAX_RESIDUAL_ROWS", 100)
+    K = np.eye(400)
+    K[0, 1] = K[1, 0] = 1
+    assert mercer(Precomputed(), K).verdict == "psd_within_rounding"
