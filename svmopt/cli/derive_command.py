@@ -38,19 +38,21 @@ def command(
 ) -> int:
     """Check every step of the SVM's derivation, or work a small problem in fractions.
 
-    With DATA, decimals are read as typed, so 0.1 is 1/10. With -o, the whole text is written as
-    HTML, Markdown and LaTeX.
+    With DATA, numbers are read as typed: 0.1 is 1/10, and 1/3 is exact. With -o, the whole text
+    is written as HTML, Markdown and LaTeX.
     """
     if folder:
         require_writable(folder, folder=True)
     if source is None:
         _require_defaults(data, setting)
-    problem = None if source is None else options.load_problem(source, data, setting)[1]
+    problem, typed = (
+        (None, None) if source is None else options.load_homework(source, data, setting)
+    )
 
-    from svmopt.course.derivation import derive
+    from svmopt.course.derivation import derive_as_typed
     from svmopt.course.homework.worked import WorkedSolution
 
-    derivation = derive(problem, convention=convention)
+    derivation = derive_as_typed(problem, typed, convention)
     files = derivation.save(folder) if folder else []
     document: dict[str, Any] = {"passed": derivation.passed, "convention": convention}
     status = output.GOOD if derivation.passed else output.OTHER_VERDICT

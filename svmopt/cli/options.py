@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from svmopt.cli import output
 from svmopt.errors import InputError
@@ -16,6 +16,7 @@ from svmopt.io.files import require_writable
 from svmopt.kernels import NamedKernel, kernel_named
 
 if TYPE_CHECKING:
+    from svmopt.io.homework import Typed
     from svmopt.records.dataset import Dataset
     from svmopt.records.preparation import Preparation
     from svmopt.records.problem import Problem
@@ -62,6 +63,24 @@ Render = Annotated[
 Folder = Annotated[
     Path | None, Option("-o", "--output", metavar="DIR", help="The folder to write to.")
 ]
+
+
+class Number(float):
+    """The float64 nearest to a decimal or a fraction, which remembers how it was typed."""
+
+    text: str
+
+
+def number(text: str) -> Number:
+    from svmopt.io.quotients import fraction_in, nearest_float
+
+    fraction = fraction_in(text)
+    try:
+        value = Number(text if fraction is None else nearest_float(fraction))
+    except ValueError:
+        raise BadParameter(f"{text!r} is not a number such as 0.5 or 1/2") from None
+    value.text = text
+    return value
 
 
 @dataclass(frozen=True)
@@ -126,7 +145,12 @@ class KernelOptions:
     ] = None
     coef0: Annotated[
         float | None,
-        Option("--coef0", metavar="NUMBER", help="Of the poly and sigmoid kernels. [default: 0]"),
+        Option(
+            "--coef0",
+            metavar="NUMBER",
+            parser=number,
+            help="Of the poly and sigmoid kernels. [default: 0]",
+        ),
     ] = None
 
     @property
@@ -135,10 +159,11 @@ class KernelOptions:
 
     def named_kernel(self) -> NamedKernel:
         gamma: float | str = "scale" if self.gamma is None else self.gamma
-        with suppress(ValueError):
-            gamma = float(gamma)
+        with suppress(BadParameter):
+            gamma = float(number(str(gamma)))
         degree = 3 if self.degree is None else self.degree
-        kernel = kernel_named(self.kernel, gamma=gamma, degree=degree, coef0=self.coef0 or 0.0)
+        coef0 = float(self.coef0 or 0.0)
+        kernel = kernel_named(self.kernel, gamma=gamma, degree=degree, coef0=coef0)
         for name in ("gamma", "degree", "coef0"):
             if getattr(self, name) is not None and not hasattr(kernel, name):
                 output.notice(f"Warning: --{name} has no effect on the {kernel.name} kernel.")
@@ -149,7 +174,9 @@ class KernelOptions:
 class ProblemOptions(KernelOptions):
     C: Annotated[
         float | None,
-        Option("-C", "--C", metavar="NUMBER", help="The cost of slack. [default: 1]"),
+        Option(
+            "-C", "--C", metavar="NUMBER", parser=number, help="The cost of slack. [default: 1]"
+        ),
     ] = None
     hard_margin: Annotated[bool, Option("--hard-margin", help="Allow no slack.")] = False
     loss: Loss = "hinge"
@@ -160,7 +187,7 @@ class ProblemOptions(KernelOptions):
         """C, which is infinite for a hard margin."""
         if self.hard_margin and self.C not in (None, math.inf):
             raise InputError("-C and --hard-margin exclude each other: a hard margin has no C")
-        return math.inf if self.hard_margin else 1.0 if self.C is None else self.C
+        return math.inf if self.hard_margin else 1.0 if self.C is None else float(self.C)
 
 
 def load_data(source: str, options: DataOptions, *, precomputed: bool = False) -> "Dataset":
@@ -183,10 +210,32 @@ def load_like(
 def load_problem(
     source: str, data: DataOptions, options: ProblemOptions
 ) -> tuple["Dataset", "Problem"]:
-    from svmopt.records.problem import Problem
+    kernel, C = options.named_kernel(), options.cost()
+    return _posed(load_data(source, data, precomputed=options.precomputed), kernel, C, options)
+
+
+def load_homework(
+    source: str, data: DataOptions, options: ProblemOptions
+) -> tuple["Problem", "Typed"]:
+    """The problem, and the numbers of its data and options without rounding."""
+    from svmopt.io import loading
+    from svmopt.io.numerals import exact_number
 
     kernel, C = options.named_kernel(), options.cost()
-    dataset = load_data(source, data, precomputed=options.precomputed)
+    dataset, cells = loading.load_homework(source, precomputed=options.precomputed, **vars(data))
+    problem = _posed(announced(dataset), kernel, C, options)[1]
+    cost, gamma, coef0 = (
+        exact_number(value.text if isinstance(value, Number) else str(value))
+        for value in (options.C, options.gamma, options.coef0)
+    )
+    return problem, replace(cells, C=cost, gamma=gamma, coef0=coef0, notices=dataset.notices)
+
+
+def _posed(
+    dataset: "Dataset", kernel: NamedKernel, C: float, options: ProblemOptions
+) -> tuple["Dataset", "Problem"]:
+    from svmopt.records.problem import Problem
+
     problem = Problem(
         dataset.X, dataset.y, C, kernel, dataset.sample_weight,
         options.loss.replace("-", "_"), options.intercept, options.intercept_scaling,

@@ -15,6 +15,7 @@ from svmopt.course.homework.worked import WorkedSolution
 from svmopt.course.steps import Chapter
 from svmopt.course.textbook import CONVENTIONS, Notation
 from svmopt.errors import require_choice
+from svmopt.io.homework import Typed
 from svmopt.records.problem import Problem
 
 
@@ -24,9 +25,14 @@ def derive(problem: Problem | None = None, *, convention: str = "minus") -> Deri
     The convention `minus` writes f = w.x - b, and `plus` writes f = w.x + b. Here alone, the
     numbers of a problem are read as typed: 0.1 is 1/10.
     """
+    return derive_as_typed(problem, None, convention)
+
+
+def derive_as_typed(problem: Problem | None, typed: Typed | None, convention: str) -> Derivation:
+    """`typed` holds the numbers of a problem that was read from text, before their rounding."""
     notation = Notation(require_choice("convention", convention, CONVENTIONS))
     if problem is not None:
-        return WorkedSolution(problem, notation)
+        return WorkedSolution(problem, notation, typed or Typed())
     facts = [("Convention", f"f = w.x {notation.sign} b; {notation.reminder}")]
     title = "The support vector machine, step by step"
     return Derivation("course", title, chapters(notation), Summary("", facts))

@@ -72,11 +72,13 @@ def whole_step(notation: Notation, cost: str | None) -> list[str]:
     ]  # fmt: skip
 
 
-def step_table() -> Table:
-    return table(
-        "Step: step", "p", "q", "eta", "L", "H", "alpha_peak[q]", "alpha_new[p]", "alpha_new[q]",
-        "b_new", "D(alpha_new)",
-    )  # fmt: skip
+def step_tables() -> list[Table]:
+    """What each step starts from, and what it gives. One table would be wider than the page."""
+    results = ("alpha_peak[q]", "alpha_new[p]", "alpha_new[q]", "b_new", "D(alpha_new)")
+    return [
+        table("Step: step", "p", "q", "E[p]", "E[q]", "eta", "L", "H"),
+        table("Step: step", *results),
+    ]
 
 
 def costs(scope: Scope) -> list[Any]:

@@ -4,7 +4,6 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
 import sympy
 
 SURVIVING_DIGITS = 15
@@ -16,16 +15,19 @@ def is_long(value: float) -> bool:
     return len(Decimal(repr(float(value))).normalize().as_tuple().digits) > SURVIVING_DIGITS
 
 
-def as_typed(value: float) -> Any:
+def as_typed(value: float, known: Fraction | None = None) -> Any:
     """0.1 is 1/10. A float that no short decimal gives may be a simple fraction, such as 1/3."""
+    if known is not None:
+        return sympy.Rational(known.numerator, known.denominator)
     value = float(value)
     simple = Fraction(value).limit_denominator(LARGEST_DENOMINATOR)
     typed = simple if is_long(value) and float(simple) == value else Fraction(repr(value))
     return sympy.Rational(typed.numerator, typed.denominator)
 
 
-def typed_matrix(values: Any) -> Any:
-    return sympy.Matrix([list(map(as_typed, row)) for row in np.atleast_2d(values)])
+def typed_matrix(values: Any, known: Any) -> Any:
+    """`known` has the shape of `values`, and holds a fraction or None for each."""
+    return sympy.Matrix(*values.shape, list(map(as_typed, values.flat, known.flat)))
 
 
 def as_fraction(value: Any) -> Fraction:

@@ -9,6 +9,7 @@ import numpy as np
 from svmopt.errors import InputError
 from svmopt.io import limits
 from svmopt.io.numerals import MISSING, is_decorated, number_in, parse_numbers
+from svmopt.io.quotients import fraction_in, is_quotient, may_be_dates, nearest_float
 from svmopt.io.tables import Table, clean, is_text, listed, quoted
 from svmopt.records.arrays import Array, Floats
 from svmopt.records.dataset import label_text
@@ -30,11 +31,14 @@ def texts_of(table: Table, column: int) -> list[str]:
     return [known.get(cell, MISSING_CATEGORY) for cell in cells]
 
 
-def numbers_of(table: Table, column: int, decimal: str) -> Floats:
+def numbers_of(table: Table, column: int, decimal: str, notices: list[str]) -> Floats:
     """The cells of a column that must be numeric, with NaN for a missing one."""
     values, is_word = _parsed(table, column, decimal)
-    if is_word.any():
+    is_fraction = _fill_fractions(table, column, values, is_word)
+    if (is_word := is_word & ~is_fraction).any():
         raise InputError(_not_a_number(table, column, int(is_word.argmax())))
+    if is_fraction.any():
+        notices.append(_fraction_notice(table, column, is_fraction) + ".")
     return _finite(table, column, values)
 
 
@@ -43,10 +47,50 @@ def inferred_numbers(table: Table, column: int, decimal: str, notices: list[str]
     if column in table.categorical:
         return None
     if column in table.numeric:
-        return numbers_of(table, column, decimal)
+        return numbers_of(table, column, decimal, notices)
     values, is_word = _parsed(table, column, decimal)
-    if not is_word.any():
-        return _finite(table, column, values)
+    is_fraction = _fill_fractions(table, column, values, is_word)
+    cells, argument = table.columns[column], table.argument(column)
+    if (is_word := is_word & ~is_fraction).any():
+        if all(map(is_quotient, cells[is_word].tolist())):
+            raise InputError(
+                f"{_not_a_number(table, column, int(is_word.argmax()))}; write a fraction as in "
+                f"1/2, or give --categorical {argument} or --drop {argument}"
+            )
+        _require_categories(table, column, values, is_word, notices)
+        return None
+    if is_fraction.any():
+        if may_be_dates(cells[~np.isnan(values)].tolist()):
+            raise InputError(
+                f"{table.describe(column)} may hold dates or fractions, such as "
+                f"{quoted(clean(cells[is_fraction.argmax()]))}; write numbers as decimals, or "
+                f"give --categorical {argument} or --drop {argument}"
+            )
+        notice = _fraction_notice(table, column, is_fraction)
+        notices.append(f"{notice}; --categorical {argument} reads them as categories.")
+    return _finite(table, column, values)
+
+
+def _fill_fractions(table: Table, column: int, values: Floats, is_word: Array) -> Array:
+    """Puts each fraction's value into `values`, and tells which cells those are."""
+    is_fraction = np.zeros(len(values), dtype=bool)
+    if is_word.any():
+        words = table.columns[column][is_word].tolist()
+        found = {w: nearest_float(v) for w in set(words) if (v := fraction_in(w)) is not None}
+        values[is_word] = [found.get(word, np.nan) for word in words]
+        is_fraction[is_word] = ~np.isnan(values[is_word])
+    return is_fraction
+
+
+def _fraction_notice(table: Table, column: int, is_fraction: Array) -> str:
+    example = quoted(clean(table.columns[column][is_fraction.argmax()]))
+    return f"Read the fractions in {table.describe(column)}, such as {example}, as numbers"
+
+
+def _require_categories(
+    table: Table, column: int, values: Floats, is_word: Array, notices: list[str]
+) -> None:
+    """Refuses a column with words that is more likely numbers with faults."""
     words = Counter(clean(cell) for cell in table.columns[column][is_word].tolist())
     numbers = values[~np.isnan(values)]
     distinct, cells = len(np.unique(numbers)), len(numbers) + words.total()
@@ -64,7 +108,6 @@ def inferred_numbers(table: Table, column: int, decimal: str, notices: list[str]
     elif _are_measures(words) and distinct + len(words) > min(_FEW, max(2, cells / 2)):
         fault = _not_a_number(table, column, int(is_word.argmax()))
         raise InputError(f"{fault}; remove the units and signs around the numbers{fix}")
-    return None
 
 
 def _are_measures(words: Iterable[str]) -> bool:
@@ -145,7 +188,14 @@ def labels_of(table: Table, column: int, decimal: str, notices: list[str]) -> tu
     # "+" and "-", or "none" and "some", are classes; and float64 would merge long codes.
     is_word |= present & (np.isnan(values) | (np.abs(values) >= 2**53) & np.isfinite(values))
     if is_word.any():
-        if inferred_numbers(table, column, decimal, notices) is not None:
+        # A label is a name, so 1/2 and 2/4 stay two classes.
+        numbers, is_name = _parsed(table, column, decimal)
+        if column in table.numeric - table.categorical:
+            numbers_of(table, column, decimal, [])
+        elif column not in table.categorical and is_name.any():
+            _require_categories(table, column, numbers, is_name, notices)
+        if column not in table.categorical and not is_name.any():
+            _finite(table, column, numbers)
             _require_common(table, column, texts, is_word & np.isnan(values))
         return texts, present
     return _whole(_finite(table, column, values)), present
@@ -195,8 +245,8 @@ def _warn_of_spellings(name: str, values: list[str], notices: list[str]) -> None
         )
 
 
-def weights_of(table: Table, column: int, decimal: str) -> Floats:
-    weights = numbers_of(table, column, decimal)
+def weights_of(table: Table, column: int, decimal: str, notices: list[str]) -> Floats:
+    weights = numbers_of(table, column, decimal, notices)
     if (weights < 0).any():
         row = int((weights < 0).argmax())
         raise InputError(f"{table.cell(row, column)}: a weight must not be negative")

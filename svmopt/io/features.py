@@ -50,7 +50,7 @@ def encode(
         gaps["the features"] = _rows_with_nan(table.features)
     y = weight = None
     if roles.weight is not None:
-        weight = columns.weights_of(table, roles.weight, marks.get(roles.weight, "."))
+        weight = columns.weights_of(table, roles.weight, marks.get(roles.weight, "."), notices)
         if known is None:
             gaps[table.describe(roles.weight)] = np.isnan(weight)
     if roles.label is not None:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from svmopt.errors import InputError, require_choice
-from svmopt.io import arff, builtin, containers, sources, svmlight
+from svmopt.io import arff, builtin, containers, homework, sources, svmlight
 from svmopt.io.columns import require_classes
 from svmopt.io.delimited import read_delimited
 from svmopt.io.features import Encoded, encode
@@ -51,12 +51,17 @@ def load(
     request = _Request(
         label, weight, drop, categorical, scale, precomputed, header, separator, decimal, sheet
     )
-    return _load(source, request, needs_label=True)
+    return _load(source, request, needs_label=True)[0]
 
 
 def load_points(source: Any, **options: Any) -> Dataset:
     """Like `load`, where labels play no part: the last column is one only if it looks like one."""
-    return _load(source, _Request(**options), needs_label=False)
+    return _load(source, _Request(**options), needs_label=False)[0]
+
+
+def load_homework(source: Any, **options: Any) -> tuple[Dataset, homework.Typed]:
+    """Like `load`, with the numbers as typed. Text becomes features only if that is asked for."""
+    return _load(source, _Request(**options), needs_label=True, by_hand=True)
 
 
 class _Request(NamedTuple):
@@ -72,7 +77,9 @@ class _Request(NamedTuple):
     sheet: str | None = None
 
 
-def _load(source: Any, request: _Request, *, needs_label: bool) -> Dataset:
+def _load(
+    source: Any, request: _Request, *, needs_label: bool, by_hand: bool = False
+) -> tuple[Dataset, homework.Typed]:
     label, weight, scale, precomputed = (
         request.label, request.weight, request.scale, request.precomputed
     )  # fmt: skip
@@ -88,15 +95,21 @@ def _load(source: Any, request: _Request, *, needs_label: bool) -> Dataset:
             table, label = _with_label_column(table, label), None
         if precomputed:
             svmlight.unpack_gram(table)
-        table.categorical |= find_columns(table, categorical, "--categorical")
+        asked = find_columns(table, categorical, "--categorical")
+        table.categorical |= asked
         last = "label" if needs_label else "unless square" if precomputed else "if classes"
         roles = choose_roles(table, label, weight, drop, last, notices)
         if precomputed:
             table.numeric |= set(roles.features)
+        by_hand, row_names, typed = by_hand and homework.is_small(table), None, homework.Typed()
+        if by_hand and not precomputed:
+            roles, row_names = homework.without_names(table, roles, asked, mark, notices)
         encoded = encode(table, roles if needs_label else replace(roles, label=None), mark, notices)
         if needs_label and roles.label is not None:
             encoded.y = _narrowed(encoded.y)
             require_classes(table, roles.label, encoded.y, notices)
+        if by_hand:
+            typed = homework.typed_values(table, roles, encoded, row_names, mark, scale)
     X = _in_source_precision(table, roles, encoded.X) if precomputed else encoded.X
     scaling = fit_scaling(X, scale)
     preparation = Preparation(
@@ -108,7 +121,7 @@ def _load(source: Any, request: _Request, *, needs_label: bool) -> Dataset:
         notices.append(_scaling_notice(scale, stays_sparse(X)))
         X = scaling.apply(X)
     dataset = _dataset(source, replace(encoded, X=X), preparation, notices)
-    return replace(dataset, notices=(_summary(dataset), *notices))
+    return replace(dataset, notices=(_summary(dataset), *notices)), typed
 
 
 def load_prepared(

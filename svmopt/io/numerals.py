@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
 from functools import cache, partial
 from itertools import islice
 
@@ -12,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmopt.errors import InputError
+from svmopt.io.quotients import fraction_in, nearest_float
 from svmopt.io.tables import Table, clean, is_text, quoted
 from svmopt.records.arrays import Floats
 
@@ -48,11 +51,25 @@ def number_in(cell: str, decimal: str = ".") -> float | None:
     return math.nan if text.lower() in _MISSING_NUMBER else None
 
 
+def exact_number(cell: str, decimal: str = ".") -> Fraction | None:
+    """A decimal or a fraction without rounding; None for anything else."""
+    text, value = clean(cell).translate(_MINUS), fraction_in(cell)
+    if _PATTERNS[decimal].fullmatch(text):
+        with suppress(InvalidOperation):  # an exponent that even Decimal cannot hold
+            number = Decimal(text.translate(_TO_PLAIN[decimal]))
+            value = Fraction(number) if not number or abs(number.adjusted()) < 400 else None
+    elif value is None:
+        return None
+    if value is None or (value and not 0 < abs(nearest_float(value)) < math.inf):
+        raise InputError(f"{quoted(text)} is too large or too small to work with")
+    return value
+
+
 def kind_of(cell: str) -> str:
-    """`number` (with either decimal mark), `missing` or `text`."""
+    """`number` (with either decimal mark, or a fraction), `missing` or `text`."""
     value = number_in(cell)
     if value is None:
-        return "text" if number_in(cell, ",") is None else "number"
+        return "text" if number_in(cell, ",") is None and fraction_in(cell) is None else "number"
     return "missing" if math.isnan(value) else "number"
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from svmopt.errors import InputError
+from svmopt.io.quotients import fraction_in
 from svmopt.io.tables import Table, clean, is_text, listed, name_key, quoted
 from svmopt.records.arrays import Array
 from svmopt.records.preparation import Column, Preparation
@@ -138,6 +139,7 @@ def _is_index(column: Array) -> bool:
     if all(cell.isdigit() for cell in cells):
         return len(set(cells)) > min(2, len(cells) - 1)
     fractional = any(re.fullmatch(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?", cell) for cell in cells)
+    fractional = fractional or any(map(fraction_in, cells))
     return not fractional and len(set(cells)) == len(cells)
 
 

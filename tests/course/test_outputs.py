@@ -105,3 +105,15 @@ def test_the_committed_course_has_every_step(course):
         for path in (committed, course[2])
     ]
     assert headings[0] == headings[1], "run: svmopt derive -o reports/course"
+
+
+def test_the_smo_tables_have_the_errors_and_need_no_scrolling(tmp_path):
+    X = [[0.5, 1], [1.5, 2], [0.1, 0.3], [0, -1], [1, 1.2]]
+    html, markdown, _ = svmopt.derive(svmopt.Problem(X, [1, 1, -1, -1, -1], 10)).save(tmp_path)
+    text = markdown.read_text(encoding="utf-8")
+    assert "| Step | $p$ | $q$ | $E_{p}$ | $E_{q}$ |" in text
+    assert "| $1$ | $4$ | $1$ | $1$ | ${-}1$ |" in text  # at the start, E = -y
+    with opened(html) as page:
+        page.set_viewport_size({"width": 1000, "height": 900})
+        hidden = "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"
+        assert set(page.locator(".scroll:has(table)").evaluate_all(hidden)) == {0}

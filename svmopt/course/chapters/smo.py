@@ -223,7 +223,7 @@ def _platt(notation: Notation) -> list[Step]:
                 *_step_known(notation),
                 "D(alpha) < D(alpha_new) <= d_star",
                 "step == last => D(alpha_new) == d_star",
-                pair_steps.step_table(),
+                *pair_steps.step_tables(),
             ],
             exactly("at every step of the run", run),
             PROGRESS,

@@ -15,6 +15,7 @@ from svmopt.course.language.syntax import combination, is_short
 from svmopt.course.textbook import GRAM, LINEAR_KERNEL
 from svmopt.course.typed_numbers import as_typed, is_long, typed_matrix
 from svmopt.errors import InputError, UnsuitableError
+from svmopt.io.homework import Typed
 from svmopt.kernels import RBF, Polynomial, Precomputed, Sigmoid
 from svmopt.records.arrays import dense
 from svmopt.records.problem import Problem
@@ -55,26 +56,33 @@ class Exercise:
         return "C[i]" if self.weighted else "C" if "C" in self.scope else None
 
 
-def exercise_of(problem: Problem) -> Exercise:
+def exercise_of(problem: Problem, typed: Typed) -> Exercise:
     _require_homework(problem)
     binary = problem.binary
     values, given = dense(binary.X), isinstance(binary.kernel, Precomputed)
-    X, weights = typed_matrix(values), typed_matrix(binary.weight).T
+    known = _known(typed.features, values.shape, binary.rows)
+    known = known[:, binary.rows] if given and typed.features else known
+    known_weights = _known(
+        [typed.weights] if typed.weights else None, (len(binary), 1), binary.rows
+    )
+    X, weights = typed_matrix(values, known), typed_matrix(binary.weight[:, None], known_weights)
     scope: Scope = {"m": len(binary), "y": sympy.Matrix([int(label) for label in binary.y])}
     if not problem.hard:
-        costs = as_typed(problem.C) * weights
+        costs = as_typed(problem.C, typed.C) * weights
         scope["C"] = costs if len(set(costs)) > 1 else costs[0]
         _require_moderate(costs, "C")
     _require_moderate(X, "the data")
-    long_numbers = any(map(is_long, values.flat))
+    long_numbers = any(map(is_long, values[np.equal(known, np.array(None))]))
     if given:
+        if not X.is_symmetric():
+            _refuse("this Gram matrix is symmetric only within rounding")
         witness = negative_direction(X)
         nudged = X + sympy.eye(X.rows) * X.rows * max(abs(X)) * as_typed(8 * binary.points.epsilon)
         if witness is not None and negative_direction(nudged) is None:
             _refuse("this Gram matrix is positive semidefinite only within rounding")
         return Exercise(scope | {"K": X}, None, None, witness, long_numbers)
     scope |= {"d": X.cols, "x": tuple(X[row, :].T for row in range(X.rows))}
-    kernel = _kernel_definition(problem)
+    kernel = _kernel_definition(problem, typed)
     for definition in (kernel, GRAM):
         unshown(definition).run(scope, Evidence())
     if all(entry.is_Rational for entry in scope["K"]):
@@ -83,6 +91,11 @@ def exercise_of(problem: Problem) -> Exercise:
         return Exercise(scope, kernel, None, negative_direction(scope["K"]), long_numbers, degree)
     scope["K"], places, witness = _rounded_gram(scope)
     return Exercise(scope, kernel, places, witness, long_numbers)
+
+
+def _known(columns: Any, shape: tuple[int, ...], rows: Any) -> Any:
+    """These rows of the typed columns."""
+    return np.array(columns, dtype=object).T[rows] if columns else np.full(shape, None)
 
 
 def _refuse(cause: str) -> NoReturn:
@@ -109,29 +122,31 @@ def _require_moderate(matrix: Any, name: str) -> None:
         _refuse(f"the numbers in {name} are too large, small or long to work by hand")
 
 
-def _kernel_definition(problem: Problem) -> str:
+def _kernel_definition(problem: Problem, typed: Typed) -> str:
     kernel = problem.points.kernel
     if not isinstance(kernel, Polynomial | RBF | Sigmoid):
         return LINEAR_KERNEL
-    gamma = _typed_gamma(float(kernel.gamma), problem)
+    gamma = _typed_gamma(float(kernel.gamma), problem, typed)
     _require_moderate(sympy.Matrix([gamma]), "gamma")
     if isinstance(kernel, RBF):
         return f"kappa(u, v) := exp({combination([(-gamma, 'norm(u - v)**2')])})"
-    inner = combination([(gamma, "(u @ v)"), (as_typed(kernel.coef0), "")])
+    coef0 = as_typed(kernel.coef0, typed.coef0)
+    _require_moderate(sympy.Matrix([coef0]), "coef0")
+    inner = combination([(gamma, "(u @ v)"), (coef0, "")])
     if isinstance(kernel, Sigmoid):
         return f"kappa(u, v) := tanh({inner})"
     return f"kappa(u, v) := ({inner})**{kernel.degree}"
 
 
-def _typed_gamma(gamma: float, problem: Problem) -> Any:
+def _typed_gamma(gamma: float, problem: Problem, typed: Typed) -> Any:
     """`Problem` has resolved "scale" in float64; this recognises it and redoes it in fractions."""
-    if is_long(gamma) and problem.X.shape[0] <= 10 * MAX_ROWS:
-        X = typed_matrix(dense(problem.X))
+    if typed.gamma is None and is_long(gamma) and problem.X.shape[0] <= 10 * MAX_ROWS:
+        X = typed_matrix(dense(problem.X), _known(typed.features, problem.X.shape, slice(None)))
         mean = sum(X) / len(X)
         spread = X.cols * sum((entry - mean) ** 2 for entry in X) / len(X)
         if abs(spread * sympy.Rational(gamma) - 1) < 1e-13 and is_short(spread):
             return 1 / spread
-    return as_typed(gamma)
+    return as_typed(gamma, typed.gamma)
 
 
 def _rounded_gram(scope: Scope) -> tuple[Any, int, Any]:

@@ -288,10 +288,11 @@ class Working:
         text = (
             r"Start from $\alpha = 0$ and $b = 0$. Each step takes the rows $p$ and $q$ that "
             "svmopt's solver platt picks, and applies these rules; of those for the new $b$, the "
-            f"last that applies counts. {ending}"
+            "last that applies counts. The first table has what each step starts from, and the "
+            f"second what it gives. {ending}"
         )
-        check = exactly("at every step in the table, also against platt", lambda: cases)
-        lines.append(pair_steps.step_table())
+        check = exactly("at every step in the tables, also against platt", lambda: cases)
+        lines += pair_steps.step_tables()
         return [Step("The SMO steps", text, lines, check, PROGRESS, smo_slider, False)]
 
 

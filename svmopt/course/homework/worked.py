@@ -14,6 +14,7 @@ from svmopt.course.language.syntax import decimal, tree
 from svmopt.course.steps import Chapter
 from svmopt.course.textbook import Notation
 from svmopt.course.typed_numbers import as_fraction
+from svmopt.io.homework import Typed
 from svmopt.records.certificate import Verdict, round_down, round_up
 from svmopt.records.dataset import label_text
 from svmopt.records.problem import Problem
@@ -26,9 +27,10 @@ class WorkedSolution(Derivation):
     `exact` is None without a solution, and for a kernel whose values are not rational.
     """
 
-    def __init__(self, problem: Problem, notation: Notation) -> None:
-        exercise = exercise_of(problem)
+    def __init__(self, problem: Problem, notation: Notation, typed: Typed) -> None:
+        exercise = exercise_of(problem, typed)
         steps, facts = [setting.gram_step(exercise)], _setting(problem, exercise, notation)
+        facts = [*_reading(problem, typed), *facts]
         self.exact: ExactValues | None = None
         self.lower, self.upper = 0.0, math.inf
         table: list[Sequence[str]] = []
@@ -82,6 +84,15 @@ class WorkedSolution(Derivation):
         self.exact = Solution(exact=exact).spread(problem.binary.rows, len(problem.y)).exact
         self.lower, self.upper = round_down(objective), round_up(objective)
         return answer
+
+
+def _reading(problem: Problem, typed: Typed) -> list[tuple[str, str]]:
+    """What was done to the data on its way here."""
+    facts = [("Note" if at else "Data", notice) for at, notice in enumerate(typed.notices)]
+    if typed.names:
+        names = (f"{at} = {typed.names[row]}" for at, row in enumerate(problem.binary.rows, 1))
+        facts.append(("Row names", ", ".join(names)))
+    return facts
 
 
 def _setting(problem: Problem, exercise: Exercise, notation: Notation) -> list[tuple[str, str]]:
