@@ -75,10 +75,16 @@ def _causes(
         return _present(loose, *broken, scaling)
     if other := alternatives.best_alternative(evidence, deadline):
         return _present(other, intercept, *broken, scaling)
+    if weights := symptoms.other_weights(evidence):
+        return [weights, *broken]
     if intercept or broken:
         return _present(*broken, intercept, scaling)
-    cause = "No constraint is broken and no other setting fits, so the solver likely stopped early."
-    return _present(scaling, Finding("stopped_early", cause, claim.tightening))
+    cause = (
+        "No constraint is broken and no other setting fits. Either the fit had weights that the "
+        "audit was not given, or the solver stopped early."
+    )
+    remedy = f"Give the sample_weight of the fit, if it had one. {claim.tightening}"
+    return _present(scaling, Finding("stopped_early", cause, remedy))
 
 
 def _spoilt_by_rounding(evidence: Evidence, stored: Estimate) -> bool:

@@ -44,6 +44,11 @@ class Audit:
     notes: tuple[str, ...] = ()
     """What was assumed in reading the model."""
 
+    @property
+    def worst_gap(self) -> float:
+        """The largest gap of a binary part. The verdict goes by this, not by the sums' gap."""
+        return max(part.certificate.gap for part in self.parts)
+
     def __str__(self) -> str:
         lines = _wrapped(f"{self.certificate.verdict}: {self._answer()}")
         lines += ["", *(line for n, v in self._facts() for line in _wrapped(v, f"{n:<11}"))]
@@ -97,7 +102,7 @@ class Audit:
             return facts
         digits = max(9, numbers.digits_to_tell(proof.lower, proof.upper))
         parts = f", summed over {len(self.parts)} parts" if len(self.parts) > 1 else ""
-        worst = numbers.gap(max(part.certificate.gap for part in self.parts))
+        worst = numbers.gap(self.worst_gap)
         return [
             *facts,
             ("Objective", numbers.enclosure(proof.objective_lower, proof.upper, digits) + parts),

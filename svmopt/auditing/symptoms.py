@@ -45,6 +45,10 @@ class Evidence:
     def mended_by(self, model: Estimate) -> bool:
         return self.shortfall(model) <= self.enough
 
+    def mended_by_stretching(self, model: Estimate) -> bool:
+        """Forgives margins that a stopping rule left just short of 1."""
+        return self.mended_by(model.times(model.best_stretch(LOOSE_TOLERANCE)))
+
     @cached_property
     def multipliers_right(self) -> bool:
         near = abs(1 - self.model.dual / self.optimum) <= self.gap
@@ -158,7 +162,10 @@ def wrong_intercept(evidence: Evidence) -> Finding | None:
         return Finding("intercept_value", cause, "Set it to 0, or audit with a free intercept.")
     low, high = model.best_intercepts()
     best = model.at(low / 2 + high / 2)
-    if not evidence.mended_by(best):
+    # A loose tolerance must not hide a wrong intercept, nor be taken for one.
+    loose = evidence.mended_by_stretching(model)
+    mends = evidence.mended_by if loose else evidence.mended_by_stretching
+    if not mends(best):
         return None
     first, last = (nearest(round(end, 12)) for end in (low, high))
     valid = f"the valid interval is [{first}, {last}]"
@@ -167,7 +174,7 @@ def wrong_intercept(evidence: Evidence) -> Finding | None:
         if evidence.shortfall(best) < evidence.gap:
             ends = model.intercepts_below(evidence.optimum / (1 - evidence.gap))
             valid += f", and the interval [{nearest(ends[0])}, {nearest(ends[1])}] meets the gap"
-    if evidence.mended_by(model.at(-b)):
+    if mends(model.at(-b)):
         return Finding(
             "intercept_sign",
             f"The intercept has the wrong sign: it is {nearest(b)}, but {valid}.",
@@ -178,7 +185,8 @@ def wrong_intercept(evidence: Evidence) -> Finding | None:
         "intercept_value",
         f"The intercept alone is wrong: it is {nearest(b)}, but {valid}.",
         "Compute it from the final multipliers, on rows strictly inside the box; with no such "
-        "row, take the middle of the interval that the other rows allow.",
+        "row, take the middle of the interval that the other rows allow. Weights of the "
+        "fit that the audit was not given also move it.",
     )
 
 
@@ -192,6 +200,39 @@ def loose_tolerance(evidence: Evidence, remedy: str) -> Finding | None:
         f"The solver stopped early, with margins about {nearest(factor - 1, 1)} short of 1, and "
         f"C = {nearest(evidence.problem.C)} magnifies that. The boundary itself is nearly right.",
         remedy,
+    )
+
+
+def other_weights(evidence: Evidence) -> Finding | None:
+    """The KKT conditions hold, except that rows inside the margin have costs of their own."""
+    model, alpha = evidence.model, evidence.model.alpha
+    if alpha is None or evidence.problem.hard or model.squared or evidence.multipliers_right:
+        return None
+    slack, support = 1 - model.margins, alpha > 1e-6 * alpha.max()
+    inside = slack > LOOSE_TOLERANCE
+    settled = (
+        support[inside].all()
+        and (slack[support] >= -LOOSE_TOLERANCE).all()
+        and not inside.all()
+        and not broken_balance(evidence)
+    )
+    ratios = alpha[inside] / (evidence.problem.C * model.weight[inside])
+    if not settled or len(ratios) < 2 or ratios.max() <= (1 + LOOSE_TOLERANCE) * ratios.min():
+        return None
+    per_slack = ratios / slack[inside]  # the squared hinge has alpha = 2 C weight slack
+    if per_slack.max() <= (1 + LOOSE_TOLERANCE) * per_slack.min():
+        return Finding(
+            "other_formulation",
+            "The model fits another formulation: its multipliers grow with the slack, as those of "
+            "the squared hinge do.",
+            "Audit it with loss squared_hinge. A LIBSVM file cannot record that, so use svmopt's "
+            "own model file or a plain one.",
+        )
+    return Finding(
+        "other_weights",
+        "The model fits other weights: rows inside the margin must have alpha = C x weight, and "
+        f"theirs run from {nearest(ratios.min(), 3)} to {nearest(ratios.max(), 3)} times that.",
+        "Give the sample_weight and the class weights of the fit (--weight, --class-weight).",
     )
 
 

@@ -42,7 +42,7 @@ def command(
     """Measure how far any tool's model is from the optimum.
 
     DATA is the training data. The options state what the model file does not record: C for
-    LIBSVM and LIBLINEAR, and the whole problem for JSON and .npz.
+    LIBSVM and LIBLINEAR, and for JSON and .npz whatever their keys leave out.
     """
     from svmopt.auditing.auditor import audit
     from svmopt.io.foreign.detection import read_any_model
@@ -95,11 +95,13 @@ def _training_data(
     source: str, model: object, data: DataOptions, setting: ProblemOptions
 ) -> "Dataset":
     from svmopt.io.foreign.headers import ModelText
+    from svmopt.io.foreign.plain import recorded_settings
     from svmopt.records.model import Model
 
     if not isinstance(model, Model):
         recorded = isinstance(model, ModelText) and model.header.get("kernel_type")
-        precomputed = setting.precomputed or recorded == ["precomputed"]
+        plain = isinstance(model, dict) and recorded_settings(model).get("kernel")
+        precomputed = setting.precomputed or recorded == ["precomputed"] or plain == "precomputed"
         return options.load_data(source, data, precomputed=precomputed)
     if data.scale not in ("none", model.preparation.scale):
         raise InputError(
@@ -118,6 +120,7 @@ def _fields(result: "Audit") -> dict[str, Any]:
         "objective": (result.certificate.objective_lower, result.certificate.upper),
         "optimum": result.optimum,
         "excess": result.excess,
+        "worst_gap": result.worst_gap,
         "changed_predictions": result.changed_predictions,
         "findings": [vars(finding) for finding in result.findings],
         "notes": result.notes,

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from svmopt.cli import output
 from svmopt.cli.options import Gap, Json
 from svmopt.io.files import require_writable
+from svmopt.report.escaping import printable
 
 if TYPE_CHECKING:
     from svmopt.grading.reporting import Report
@@ -77,7 +78,8 @@ def command(
     for number, submission in enumerate(submissions, 1):
         if len(submissions) > 1 and as_json:
             output.notice(f"Grading {number} of {len(submissions)}: {submission.target}")
-        reports.append(Report(grade(submission, cases, rules), rules, folder))
+        with output.counter(f"Cases done for {printable(submission.target)}") as progress:
+            reports.append(Report(grade(submission, cases, rules, progress), rules, folder))
         if writing:
             reports[-1].write()
             table = write_table(reports, folder)  # so that an interrupted run loses nothing

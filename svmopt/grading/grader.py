@@ -1,6 +1,6 @@
 """Runs one submission on every case, then explains and shrinks its failure."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,9 +28,18 @@ SHORT = ("stopped_early", "intercept_value", "intercept_frozen", *PATTERNS)
 SHRINK_SECONDS = 20.0
 
 
-def grade(submission: Submission, cases: Sequence[Case], rules: Rules) -> Grade:
+def grade(
+    submission: Submission,
+    cases: Sequence[Case],
+    rules: Rules,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Grade:
+    """`progress` hears how many cases are done, again and again while the submission works."""
     limits = Limits(rules.time_limit, rules.memory_limit)
-    with Runner(submission.path, submission.function, limits) as runner:
+    outcomes: list[Outcome] = []
+    with Runner(
+        submission.path, submission.function, limits, lambda: progress(len(outcomes), len(cases))
+    ) as runner:
         try:
             features = bool(runner.load().get("features"))
         except SubmissionError as error:
@@ -40,10 +49,8 @@ def grade(submission: Submission, cases: Sequence[Case], rules: Rules) -> Grade:
             cause = "A fit that takes X is graded on the linear kernel, and no case has that."
             return Grade(submission, (), (Finding("malformed", cause, "Take K instead of X."),))
         examiner = _Examiner(runner, rules, features)
-        outcomes: list[Outcome] = []
         for case in cases:
-            forced = sum(fault.code in FORCED for o in outcomes for fault in o.findings)
-            over = forced >= FORCED_ENDINGS[rules.level]
+            over = _settled(outcomes, rules.level)
             late = any(outcome.status == "failed" for outcome in outcomes)
             outcomes.append(Outcome(case, "skipped") if over else examiner.examined(case, late))
         outcomes = _with_patterns_weighed(outcomes)
@@ -51,10 +58,20 @@ def grade(submission: Submission, cases: Sequence[Case], rules: Rules) -> Grade:
         if not examples:
             return Grade(submission, tuple(outcomes), ())
         lead = next(iter(examples))
+        if lead == "intercept_sign" and rules.level == "course":
+            # With the wrong sign no later attempt can pass, so other shortfalls may be mere luck.
+            examples = {lead: examples[lead]}
         showing = sorted((o for o in outcomes if _shows(o, lead)), key=lambda o: len(o.case))
         smallest = examiner.shrunk(examiner.firm(showing, outcomes), lead)
         findings = tuple(_placed(code, outcome) for code, outcome in examples.items())
         return Grade(submission, tuple(outcomes), findings, smallest)
+
+
+def _settled(outcomes: Sequence[Outcome], level: str) -> bool:
+    """Whether the remaining cases would cost more time than they are worth."""
+    forced = [fault.code for o in outcomes for fault in o.findings if fault.code in FORCED]
+    failures = sum(outcome.status == "failed" for outcome in outcomes)
+    return len(forced) >= FORCED_ENDINGS[level] or ("timeout" in forced and failures > 1)
 
 
 def _unloadable(error: SubmissionError, submission: Submission) -> Finding:
@@ -129,6 +146,8 @@ class _Examiner:
         seconds = limit / 20 if code == "timeout" else None
         if code in FORCED and len(outcome.case) <= 4:
             return outcome
+        if code == "timeout" and self.rules.level == "research":
+            return outcome  # on a hard case it is mostly slowness, which a smaller one would lose
 
         def fails(case: Case) -> bool:
             return _shows(self.examined(case, seconds=seconds), code)

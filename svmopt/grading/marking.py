@@ -17,6 +17,8 @@ from svmopt.report.numbers import nearest
 
 KKT_MET, KKT_MISSED = 0.005, 0.03
 """A margin this near its target meets a textbook tolerance; one this far clearly misses it."""
+LONG_STEP = 0.05
+"""Of the largest multiplier: far above the steps that textbook solvers skip as too small."""
 
 _CLIPPING = (
     "Clip only alpha_j, to [L, H]. For unequal labels L = max(0, a_j - a_i) and "
@@ -41,6 +43,7 @@ REMEDIES = {
     "step_balance": "Call callback after both multipliers have moved. " + _CLIPPING,
     "step_descent": "Check the step a_j += y_j (E_i - E_j) / (K_ii + K_jj - 2 K_ij), and that the "
     "errors E are up to date.",
+    "skipped_row": "Let every loop over the rows run from the first to the last: range(n).",
     "no_progress": "Check the KKT test and the sign of eta. With alpha = 0, swapped clipping "
     "bounds also give L = H for every pair of unequal labels.",
     "intercept_frozen": "Update the intercept after each step, and return the updated value.",
@@ -50,8 +53,9 @@ REMEDIES = {
     "y_j K_ij (change of a_j), and b_j likewise; take the one whose multiplier is strictly inside "
     "the box. With no such row in the end, take the middle of the interval that the others allow.",
     "one_sided_kkt": "Test both: (y E < -tol and alpha < C) or (y E > tol and alpha > 0).",
-    "stopped_early": "Go on until a pass over all rows finds no KKT violation above about 1e-3; "
-    "check the iteration limit, the tolerance, and that the errors E are up to date.",
+    "stopped_early": "Go on until a pass over all rows finds no KKT violation above about 1e-3 "
+    "(far less for a huge C); check the iteration limit, the tolerance, "
+    "and that the errors E are up to date.",
     "undecided": "The answer is too near the edge of the gap to prove; make it more accurate.",
 }
 """In the order in which findings are reported: a cause comes before its consequences."""
@@ -107,25 +111,52 @@ def _causes(case: Case, evidence: Evidence, measured: float) -> list[Finding]:
     dust = 1e-4 * alpha.max()
     should_rise = np.where(alpha < case.problem.C - dust, shortfall, 0)
     should_fall = np.where(alpha > dust, -shortfall, 0)
-    row = int(np.maximum(should_rise, should_fall).argmax())
+    violation = np.maximum(should_rise, should_fall)
+    row = int(violation.argmax())
     margin = nearest(round(1 - shortfall[row], 9), 4)
     state = f"row {row} has alpha = {nearest(alpha[row], 4)} and margin y f = {margin}"
-    found = [
-        finding(
-            "stopped_early",
-            f"It stopped early: the dual objective is {nearest(model.dual)} where the optimum is "
-            f"{nearest(evidence.optimum)}, the gap is {numbers.gap(measured)}, and {state}, "
-            "which breaks the KKT conditions.",
+    if np.delete(violation, row).max() <= KKT_MET and _any_partner_mends(case, evidence, row):
+        place = {0: "The first row", len(case) - 1: "The last row"}.get(row, "One row")
+        cause = (
+            f"{place} is never examined: {state}. It alone breaks the KKT conditions, and a step "
+            "with any other row would have moved it."
         )
-    ]
-    for tested, untested, missed in (
-        (should_rise, should_fall, "alpha > 0 with y f > 1"),
-        (should_fall, should_rise, "alpha < C with y f < 1"),
-    ):
-        if tested.max() <= KKT_MET and untested.max() >= KKT_MISSED:
-            cause = f"The KKT test looks one-sided: every violation left is {missed}; {state}."
-            found.insert(0, finding("one_sided_kkt", cause))
+        return [finding("skipped_row", cause)]
+    gap, broken = numbers.gap(measured), f"{state}, which breaks the KKT conditions"
+    if not evidence.multipliers_right:
+        dual, optimum = nearest(model.dual), nearest(evidence.optimum)
+        detail = f"the dual objective is {dual} where the optimum is {optimum}, "
+        detail += f"the gap is {gap}, and {broken}"
+    elif violation[row] > KKT_MET:
+        detail = f"the multipliers are nearly optimal, but the gap is {gap}, and {broken}"
+    else:
+        detail = (
+            f"its tolerance leaves margins off by {nearest(violation[row], 2)}, which with "
+            f"C = {nearest(case.problem.C)} makes a gap of {gap}"
+        )
+    found = [finding("stopped_early", f"It stopped early: {detail}.")]
+    # The mirror image is no sign: any solver leaves it while its multipliers are still rising,
+    # and one that never tested alpha < C would not have left 0.
+    if should_rise.max() <= KKT_MET and should_fall.max() >= KKT_MISSED:
+        cause = "The KKT test looks one-sided: every violation left is alpha > 0 with y f > 1"
+        found.insert(0, finding("one_sided_kkt", f"{cause}; {state}."))
     return found
+
+
+def _any_partner_mends(case: Case, evidence: Evidence, row: int) -> bool:
+    """Whether this row is still at 0 although every pair with it allows a long step.
+
+    No choice of partners, however unlucky, leaves such a row behind.
+    """
+    model, alpha, K = evidence.model, evidence.solution.alpha, case.K
+    y, shortfall = model.y, 1 - model.margins
+    if alpha[row] != 0 or shortfall[row] < KKT_MISSED:
+        return False
+    slope = shortfall[row] - y[row] * y * shortfall
+    curvature = K[row, row] + K.diagonal() - 2 * K[row]
+    room = np.where(y == y[row], alpha, case.problem.C - alpha)
+    step = np.where(curvature > 0, np.minimum(slope / curvature, room), 0)
+    return bool(np.delete(step, row).min() >= LONG_STEP * alpha.max())
 
 
 def step_finding(fault: dict[str, Any], C: float) -> Finding:

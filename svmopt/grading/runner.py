@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,9 +86,10 @@ class _Process:
         with suppress(OSError):  # `receive` reports a process that has ended.
             os.write(self.child.stdin.fileno(), json.dumps(request).encode() + b"\n")
 
-    def receive(self, seconds: float) -> dict[str, Any]:
+    def receive(self, seconds: float, waiting: Callable[[], None]) -> dict[str, Any]:
         deadline = time.perf_counter() + seconds
         while True:
+            waiting()
             ended = self.child.poll()
             line = None
             with suppress(queue.Empty):
@@ -150,7 +152,11 @@ class _Process:
 class Runner:
     """Calls one function of one file, starting a new process whenever the last had to be ended."""
 
-    def __init__(self, path: Path, function: str, limits: Limits) -> None:
+    def __init__(
+        self, path: Path, function: str, limits: Limits, waiting: Callable[[], None] = lambda: None
+    ) -> None:
+        self.waiting = waiting
+        """Called again and again while the submission works."""
         self.arguments, self.limits = [str(path.resolve()), function], limits
         self.folder = tempfile.TemporaryDirectory(prefix="svmopt-", ignore_cleanup_errors=True)
         self.process: _Process | None = None
@@ -186,7 +192,7 @@ class Runner:
         process = self.process
         assert process
         try:
-            reply = process.receive(seconds)
+            reply = process.receive(seconds, self.waiting)
             if process.strays():
                 psutil.wait_procs(process.strays(), timeout=0.5)  # a pool may be closing down
                 if process.strays():

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -24,13 +25,15 @@ ROOMY_C = 10.0
 STIFFNESS = 1000.0
 """Platt skips steps below 1e-3 of a multiplier, so with K x alpha above this he stalls far off."""
 DRAWS = 200
+END_ROWS = 80
+"""A loop that skips an end row still reaches it, as a partner, once in about twice this many."""
 
 Recipe: TypeAlias = Callable[[Generator], Problem]
 
 
 @cache
 def suite(level: str, seed: int, gap: float) -> tuple[Case, ...]:
-    cases = sorted([*_worked(stiff=False), *_drawn(seed)], key=len)
+    cases = sorted([*_worked(stiff=False), *_drawn(seed), *_end_rows()], key=len)
     if level == "research":
         cases += sorted((case for case in _hard(seed) if _attainable(case, gap)), key=len)
     return tuple(cases)
@@ -53,6 +56,24 @@ def _drawn(seed: int) -> Iterator[Case]:
             if case.solvable and case.anchored:
                 yield case
                 break
+
+
+def _end_rows() -> Iterator[Case]:
+    """Two rows of one class, at right angles as seen from many copies of a row of the other.
+
+    One step with any of the copies settles each of the two and leaves no other row in violation,
+    so the end row moves only if the solver looks at it.
+    """
+    X = np.array([[3, 1], *[[1, 1]] * (END_ROWS - 2), [1, 3]])
+    y = np.array([1, *[-1] * (END_ROWS - 2), 1])
+    for (end, shift), (label, sign) in product(
+        (("last", 0), ("first", 1)), (("positive", 1), ("negative", -1))
+    ):
+        yield Case(
+            f"{end}_row_{label}",
+            f"The {end} row is a support vector, and no other row leads to it.",
+            Problem(np.roll(X, shift, axis=0), sign * np.roll(y, shift), ROOMY_C),
+        )
 
 
 def _hard(seed: int) -> Iterator[Case]:

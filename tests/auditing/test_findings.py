@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -89,11 +90,58 @@ def test_another_gamma(gamma, C):
     assert f"gamma = {gamma}{' and C = 0.5' * (C != 1)}," in finding.cause
 
 
+def test_forgotten_weights():
+    weight = np.random.default_rng(0).uniform(0.2, 2, len(y)) ** 3
+    assert first(SVC().fit(X, y, weight), "invalid").code == "other_weights"
+    assert first(SVC().fit(X, y, weight / 8)).code == "other_weights"
+    assert "Weights" in first(LinearSVC(tol=1e-10).fit(X, y, weight**3)).remedy
+    finding = first(LinearSVC(tol=1e-10).fit(X, y, np.where(y * X[:, 1] > 0, 5, 0.1)))
+    assert "weights" in finding.cause
+    assert finding.remedy.startswith("Give the sample_weight")
+    assert "tol below" not in finding.remedy
+
+
+@pytest.mark.parametrize("store", ["mapping", "json", "npz"])
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_plain_model_brings_its_settings(tmp_path, store, nested):
+    kernel = {"kernel": "rbf", "gamma": 2}
+    if nested and store != "npz":
+        kernel = {"kernel": {"name": "rbf", "gamma": 2}}
+    model = fitted(kernel="rbf", gamma=2, C=10) | {"C": 10} | kernel
+    if store == "json":
+        (tmp_path / "m.json").write_text(json.dumps(model, default=list))
+    elif store == "npz":
+        np.savez(tmp_path / "m.npz", **model)
+    model = model if store == "mapping" else tmp_path / f"m.{store}"
+    result = svmopt.audit(model, X, y)
+    assert (result.certificate.verdict, result.notes) == ("optimal", ())
+    assert first(model, "invalid", C=1).code == "other_C"
+    with pytest.raises(svmopt.InputError, match="records its own kernel"):
+        svmopt.audit(model, X, y, kernel=svmopt.RBF(1))
+
+
+def test_a_plain_model_and_the_user_may_each_give_half_of_the_kernel():
+    model = fitted(kernel="rbf", gamma=2)
+    for keys, kernel in (({"kernel": "rbf"}, svmopt.RBF(2)), ({"gamma": 2}, "rbf")):
+        assert svmopt.audit(model | keys, X, y, kernel=kernel).certificate.verdict == "optimal"
+    assert "not read: gamma" in svmopt.audit(model | {"gamma": 2}, X, y).notes[0]
+
+
+def test_the_verdict_goes_by_the_worst_part():
+    features, labels = load_iris(return_X_y=True)
+    result = svmopt.audit(SVC(kernel="linear", C=100).fit(features, labels), features, labels)
+    assert result.certificate.verdict == "suboptimal"
+    assert result.certificate.gap < 1e-2 < result.worst_gap
+
+
 def test_another_formulation():
     model = LinearSVC(tol=1e-8).fit(X, y)
     finding = first({"w": model.coef_[0], "intercept": model.intercept_})
     assert finding.code == "other_formulation"
     assert "squared hinge" in finding.cause
+    best = svmopt.solve(svmopt.Problem(X, y, loss="squared_hinge")).solution
+    finding = first({"alpha": best.alpha, "intercept": best.intercept}, "invalid")
+    assert (finding.code, "squared hinge" in finding.cause) == ("other_formulation", True)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -43,6 +43,16 @@ def test_our_own_model_brings_its_problem_and_preparation(tmp_path, capsys, prob
     assert (status, len(answer["parts"]), answer["notes"]) == (0, 3, [])
 
 
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("source", ["moons", "iris"])
+def test_our_own_libsvm_export(tmp_path, capsys, source, kernel):
+    path = str(tmp_path / "model")
+    assert main(["solve", source, "--kernel", kernel, "-C", "10", "--export-libsvm", path]) == 0
+    status, answer = audited(capsys, source, path, "-C", "10")
+    assert (status, answer["findings"]) == (0, [])
+    assert answer["worst_gap"] == max(part["gap"] for part in answer["parts"])
+
+
 def test_a_stored_certificate_is_not_believed(tmp_path, data, capsys):
     path = tmp_path / "m.json"
     main(["solve", data, "--kernel", "rbf", "-o", str(path)])

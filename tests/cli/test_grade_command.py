@@ -40,6 +40,14 @@ def test_a_class_gets_a_table_pages_and_inputs_that_fail_again(capsys):
     assert sorted(path.name for path in Path().iterdir()) == ["class", "out"]
 
 
+def test_progress_goes_to_standard_error_without_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr("svmopt.cli.output.LOG_SECONDS", 0)
+    main(["grade", "class", "--case", str(GRADING / "version-1.case.json"), "--json"])
+    printed = capsys.readouterr()
+    assert "good.py: 0 of 1." in printed.err
+    assert json.loads(printed.out)["submissions"][0]["passed"]
+
+
 def test_other_functions_equal_names_and_the_first_case_format(capsys):
     Path("good.py").write_text("")
     targets = ["class/good.py:with_scipy", "class/good.py", "good.py"]

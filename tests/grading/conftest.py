@@ -18,7 +18,9 @@ def graded(tmp_path):
     def run(source, cases=None, **settings):
         rules, path = Rules(**settings), tmp_path / "smo.py"
         path.write_text(STUDENTS + dedent(source))
-        chosen = suite(rules.level, rules.seed, rules.gap)[:cases]
+        chosen = (
+            cases if isinstance(cases, list) else suite(rules.level, rules.seed, rules.gap)[:cases]
+        )
         return grade(submissions_in([str(path)])[0], chosen, rules)
 
     return run

@@ -58,12 +58,12 @@ class Smo:
         return self.alpha, -self.b if self.flaw == "negated_intercept" else self.b
 
 
-def simplified(K, y, C, flaw=None, callback=None, max_passes=10):
+def simplified(K, y, C, flaw=None, callback=None, max_passes=10, rows=slice(None)):
     """The SMO of lecture notes: a random partner, and a stop after some passes without change."""
     smo, quiet = Smo(K, y, C, flaw, callback), 0
     for _ in range(2000):
         changed = 0
-        for i in range(len(y)):
+        for i in range(len(y))[rows]:
             if smo.violates(i):
                 j = random.choice([j for j in range(len(y)) if j != i])
                 changed += smo.step(i, j, lambda _: 1e-5)

@@ -1,8 +1,10 @@
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
-from svmopt import Solution
+from svmopt import Problem, Solution
+from svmopt.grading.case import Case
 from svmopt.grading.marking import marked
 from svmopt.grading.suite import suite
 from tests.known import WORKED
@@ -45,6 +47,48 @@ def test_each_flaw_is_named_and_shrunk(graded, flaw, code):
     assert codes(grade)[0] == code
     assert grade.smallest.status == "failed"
     assert len(grade.smallest.case) <= (12 if flaw == "early_stop" else 4)
+
+
+def end_row_cases():
+    cases = suite("course", 0, 1e-2)
+    return [case for case in cases if case.name.startswith(("first_row", "last_row"))]
+
+
+@pytest.mark.parametrize(
+    ("rows", "place", "seed"), [("slice(-1)", "last", 0), ("slice(1, None)", "first", 1)]
+)
+def test_a_loop_that_skips_a_row_is_not_saved_by_shuffling(graded, rows, place, seed):
+    source = f"def fit(K, y, C): return simplified(K, y, C, rows={rows})"
+    grade = graded(source, end_row_cases(), seed=seed)
+    assert codes(grade) == ["skipped_row"]
+    assert f"The {place} row" in grade.findings[0].cause
+    assert codes(graded(source, [grade.smallest.case], seed=seed)) == ["skipped_row"]
+
+
+def test_the_end_rows_need_no_luck(graded):
+    grade = graded("def fit(K, y, C): return simplified(K, y, C, max_passes=1)", end_row_cases())
+    assert [(o.status, o.attempts) for o in grade.outcomes] == [("passed", 1)] * 4
+
+
+def test_a_negated_intercept_is_the_only_finding(graded):
+    source = "def fit(K, y, C): return simplified(K, y, C, 'negated_intercept')"
+    assert codes(graded(source, 14)) == ["intercept_sign"]
+
+
+def faults(C, alpha, intercept):
+    case = Case("pair", "", Problem([[1], [3]], [-1, 1], C))  # alpha = 1/2 and intercept = -2
+    return marked(case, Solution(np.full(2, alpha), intercept), 1e-2, lenient=False)[1]
+
+
+def test_a_loose_tolerance_neither_hides_nor_mimics_a_wrong_intercept():
+    assert faults(1e3, 0.4995, 1.998)[0].code == "intercept_sign"
+    (fault,) = faults(1e3, 0.4995, -1.998)
+    assert fault.code == "stopped_early"
+    assert "margins off by 0.001" in fault.cause
+
+
+def test_multipliers_that_are_still_rising_are_no_one_sided_test():
+    assert [fault.code for fault in faults(1e6, 0.1, -0.4)] == ["stopped_early"]
 
 
 def test_every_vertex_of_a_non_unique_answer_passes():
@@ -104,6 +148,18 @@ def test_the_research_level_can_be_passed_but_not_by_a_textbook_solver(graded):
     assert grade.outcomes[-1].case.name == "five_points_1d_poly2"
     assert grade.outcomes[-1].status == "failed"
     assert {outcome.attempts for outcome in grade.outcomes} == {1}
+
+
+def test_a_timeout_after_another_failure_settles_the_research_level(graded):
+    source = """
+    def fit(K, y, C):
+        while len(y) > 2:
+            pass
+        return 0 * y, 0
+    """
+    cases = [suite("course", 0, 1e-2)[0], *end_row_cases()]
+    grade = graded(source, cases, level="research", time_limit=0.5)
+    assert [outcome.status for outcome in grade.outcomes] == ["failed"] * 2 + ["skipped"] * 3
 
 
 def test_the_seed_chooses_the_drawn_cases():

@@ -1,6 +1,6 @@
 """Fitted scikit-learn estimators."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,9 @@ from svmopt.records.problem import Problem
 
 REFIT_DRIFT = 1e-2
 """How far, relative to the largest entry, `transform` may stray from what `fit_transform` gave."""
+CROSS_FITTED = ("TargetEncoder", "LeaveOneOutEncoder", "CatBoostEncoder")
+"""Encoders that keep a row's own label out of its code, but only while they are being fitted."""
+TIGHT_TOL = 1e-8
 
 
 def unwrapped(model: Any, training: Training) -> tuple[Any, Training, list[str]]:
@@ -41,7 +44,34 @@ def unwrapped(model: Any, training: Training) -> tuple[Any, Training, list[str]]
     return model, training, notes
 
 
+def _within(step: Any) -> Iterator[Any]:
+    """The step, and all those inside it if it is a Pipeline, ColumnTransformer or FeatureUnion."""
+    yield step
+    for attribute in ("steps", "transformers_", "transformer_list"):
+        entries = getattr(step, attribute, None)
+        for entry in entries if isinstance(entries, list | tuple) else ():
+            if isinstance(entry, tuple) and len(entry) > 1:
+                yield from _within(entry[1])
+
+
+def _require_repeatable(name: str, step: Any) -> None:
+    for inner in _within(step):
+        if hasattr(inner, "fit_resample"):
+            fault, call = "resamples the rows", "the Z and y that fit_resample returns"
+        elif any(kind.__name__ in CROSS_FITTED for kind in type(inner).__mro__):
+            fault = "encodes the rows differently in fit_transform and in transform"
+            call = "Z = pipeline[:-1].fit_transform(X, y)"
+        else:
+            continue
+        raise InputError(
+            f"{type(inner).__name__}, in the pipeline's step {name!r}, {fault}, so the data that "
+            f"the classifier saw cannot be rebuilt. Audit the final estimator instead: keep "
+            f"{call}, then call svmopt.audit(pipeline[-1].fit(Z, y), Z, y)"
+        )
+
+
 def _transformed(name: str, step: Any, X: Any) -> Any:
+    _require_repeatable(name, step)
     try:
         return step.transform(X)
     except (ValueError, TypeError, AttributeError, KeyError) as error:
@@ -132,7 +162,18 @@ def _libsvm_claim(model: Any, training: Training, class_weight: Any) -> Claim:
         problem,
         layout.parts(problem),
         exhausted=model.fit_status_ != 0,
-        tightening=f"Refit with max_iter=-1 and a tol below {model.tol:g}, or use svmopt.SVC.",
+        tightening=_tightening(model, "max_iter=-1", exhausted=model.fit_status_ != 0),
+    )
+
+
+def _tightening(model: Any, iterations: str, *, exhausted: bool) -> str:
+    if model.tol > TIGHT_TOL:
+        return f"Refit with {iterations} and a tol below {model.tol:g}, or use svmopt.SVC."
+    if exhausted:
+        return f"Refit with {iterations}, or use svmopt.SVC."
+    return (
+        f"A tol of {model.tol:g} is tight already: check that X and y are those of the fit, or "
+        "use svmopt.SVC."
     )
 
 
@@ -179,7 +220,7 @@ def _linear_svc(model: Any, training: Training) -> Claim:
         intercept_scaling=model.intercept_scaling if model.fit_intercept else 1.0,
     )
     claim = _linear_claim(model, training, balance_by_weight=True)
-    advice = f"Refit with a max_iter above {model.max_iter} and a tol below {model.tol:g}."
+    advice = _tightening(model, f"a max_iter above {model.max_iter}", exhausted=claim.exhausted)
     return replace(claim, tightening=advice)
 
 

@@ -1,22 +1,26 @@
-"""A model given as bare numbers: `alpha` and/or `w`, with `intercept`."""
+"""A model given as bare numbers: `alpha` and/or `w`, with `intercept`, and maybe its settings."""
 
 import io
 import zipfile
 import zlib
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from svmopt.errors import InputError
+from svmopt.errors import InputError, require_number
 from svmopt.io.sources import archive_members
-from svmopt.kernels import Linear
+from svmopt.kernels import Linear, NamedKernel, kernel_named
 from svmopt.records.claim import Claim, Part, Training, pair_name
 from svmopt.records.problem import Problem
 from svmopt.records.solution import Solution
 
 SOURCE = "plain model"
-KEYS = ("alpha", "w", "intercept")
+NUMBERS = ("alpha", "w", "intercept")
+KERNEL_PARAMETERS = ("gamma", "degree", "coef0")
+SETTINGS = ("C", "loss", "kernel", *KERNEL_PARAMETERS)
+KEYS = (*NUMBERS, *SETTINGS)
 
 
 def npz_values(content: bytes) -> dict[str, Any]:
@@ -41,12 +45,51 @@ def plain_claim(values: Mapping[str, Any], training: Training) -> Claim:
         )
     if isinstance(intercept, list | tuple) and len(intercept) == 1:
         intercept = intercept[0]
-    ignored = [str(key) for key in values if key not in KEYS]
+    settings = recorded_settings(values)
+    training = _with_settings(training, settings)
+    unused = [key for key in KERNEL_PARAMETERS if not hasattr(training.kernel, key)]
+    ignored = [str(key) for key in values if key not in KEYS or key in unused]
     notes = [f"The model's other keys are not read: {', '.join(ignored[:8])}."] if ignored else []
     if training.C is None:
         notes.append("No C was given, so C = 1 is assumed.")
     solution = Solution(values.get("alpha"), intercept, values.get("w"))
     return solution_claim(SOURCE, training.weighted_problem(), solution, tuple(notes))
+
+
+def recorded_settings(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The kernel comes out as its name, with its parameters beside it."""
+    settings = {key: values.get(key) for key in SETTINGS}
+    kernel = settings["kernel"]
+    if isinstance(kernel, NamedKernel):
+        kernel = {"name": kernel.name, **vars(kernel)}
+    if isinstance(kernel, Mapping):
+        if "name" not in kernel or not kernel.keys() <= {"name", *KERNEL_PARAMETERS}:
+            raise InputError(
+                f"the {SOURCE}'s kernel takes a name, and only gamma, degree and coef0 beside it"
+            )
+        settings |= {"kernel" if key == "name" else key: value for key, value in kernel.items()}
+    for key, value in settings.items():
+        if isinstance(value, np.ndarray | np.generic) and value.size == 1:
+            settings[key] = value = value.item()
+        if not (value is None or isinstance(value, str | Real)):
+            raise InputError(f"the {SOURCE}'s {key} must be one number or name")
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def _with_settings(training: Training, settings: Mapping[str, Any]) -> Training:
+    if "C" in settings and training.C is None:
+        training = training.filled(
+            C=require_number(f"the {SOURCE}'s C", settings["C"], infinite=True)
+        )
+    if "loss" in settings:
+        training = training.stated(SOURCE, loss=str(settings["loss"]).replace("-", "_"))
+    given = training.kernel
+    name = settings.get("kernel", given if isinstance(given, str) else getattr(given, "name", None))
+    recorded = {key: settings[key] for key in KERNEL_PARAMETERS if key in settings}
+    if name is None or not (recorded or "kernel" in settings):
+        return training
+    supplied = vars(given) if isinstance(given, NamedKernel) else {}
+    return training.stated(SOURCE, kernel=kernel_named(name, **supplied | recorded))
 
 
 def solution_claim(

@@ -6,14 +6,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import StandardScaler, TargetEncoder
 from sklearn.svm import SVC, SVR, LinearSVC
 
-from svmopt import RBF, InputError
+from svmopt import RBF, InputError, audit
 from svmopt.io.foreign.detection import claim_of
 from svmopt.records.claim import Training
 from tests.known import blobs
@@ -45,6 +46,29 @@ def test_other_estimators_are_refused_by_name(model, message):
     refused(model.fit(X, y), message)
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        TargetEncoder(),
+        make_column_transformer((make_pipeline(TargetEncoder(), StandardScaler()), [0, 1])),
+        make_union(StandardScaler(), TargetEncoder()),
+    ],
+)
+def test_a_step_that_transforms_otherwise_while_it_is_fitted(step):
+    pipeline = make_pipeline(step, LinearSVC(tol=1e-10)).fit(X.round(), y)
+    refused(pipeline, r"TargetEncoder.*pipeline\[:-1\].fit_transform", X.round())
+    Z = pipeline[:-1].fit_transform(X.round(), y)
+    assert audit(pipeline[-1].fit(Z, y), Z, y).certificate.verdict == "optimal"
+
+
+def test_a_resampler():
+    class Halver:
+        def fit_resample(self, X, y):
+            return X[:10], y[:10]
+
+    refused(make_pipeline(Halver(), SVC().fit(X[:10], y[:10])), "Halver.*resamples")
+
+
 def test_unfitted_estimators():
     refused(SVC(), "not fitted")
     refused(LinearSVC(), "not fitted")
@@ -67,6 +91,10 @@ def test_data_that_the_model_was_not_fitted_to():
     [
         ({"coef": [1, 2, 3]}, "'alpha' or 'w'"),
         ({"w": [1, 2, 3], "b": 0}, "needs the key 'intercept'"),
+        ({"w": [1, 2, 3], "intercept": 0, "C": "ten"}, "C must be a number"),
+        ({"w": [1, 2, 3], "intercept": 0, "C": [1, 2]}, "C must be one number"),
+        ({"w": [1, 2, 3], "intercept": 0, "kernel": "gauss"}, "kernel"),
+        ({"w": [1, 2, 3], "intercept": 0, "kernel": {"name": "rbf", "sigma": 1}}, "only gamma"),
         ({"w": [1, 2], "intercept": 0}, "w has 2 values"),
         ({"alpha": [1, 2], "intercept": 0}, "alpha has 2 values"),
         ({"w": [1, 2, float("nan")], "intercept": 0}, "NaN"),
