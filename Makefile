@@ -36,4 +36,6 @@ $(VENV)/.runtime: pyproject.toml | $(BIN)/python
 
 $(VENV)/.development: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[peers]' || \
+		echo "LIBSVM and LIBLINEAR did not build, so the tests against them will be skipped."
 	touch $@ $(VENV)/.runtime

@@ -1,6 +1,15 @@
 """Model files written by the real LIBSVM and LIBLINEAR."""
 
+import os
+from importlib import import_module
+
 import numpy as np
+import pytest
+
+
+def peer(module):
+    """They are built from source, so a machine with no compiler skips their tests; CI may not."""
+    return import_module(module) if os.environ.get("CI") else pytest.importorskip(module)
 
 
 def _rows(X):
@@ -8,17 +17,14 @@ def _rows(X):
 
 
 def libsvm_model(folder, X, y, flags=""):
-    from libsvm.svmutil import svm_parameter, svm_problem, svm_save_model, svm_train
-
-    problem = svm_problem(list(y), _rows(X), isKernel="-t 4" in flags)
+    svm = peer("libsvm.svmutil")
+    problem = svm.svm_problem(list(y), _rows(X), isKernel="-t 4" in flags)
     path = folder / "libsvm.model"
-    svm_save_model(str(path), svm_train(problem, svm_parameter(f"{flags} -q")))
+    svm.svm_save_model(str(path), svm.svm_train(problem, svm.svm_parameter(f"{flags} -q")))
     return path
 
 
 def liblinear_model(folder, X, y, flags=""):
-    from liblinear.liblinearutil import save_model, train
-
-    path = folder / "liblinear.model"
-    save_model(str(path), train(list(y), _rows(X), f"{flags} -q"))
+    linear, path = peer("liblinear.liblinearutil"), folder / "liblinear.model"
+    linear.save_model(str(path), linear.train(list(y), _rows(X), f"{flags} -q"))
     return path

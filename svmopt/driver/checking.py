@@ -166,12 +166,14 @@ def without_candidate(binary: BinaryProblem, length: int) -> Certificate | None:
     return _infeasible(binary, binary.proven.get("witness") or plain_witness(binary), length)
 
 
-def by_overlap(binary: BinaryProblem, length: int) -> Certificate | None:
-    from svmopt.solvers.overlap import overlap
+def by_overlap(binary: BinaryProblem, length: int, *, thorough: bool = False) -> Certificate | None:
+    """The thorough search takes seconds, and is for when a solver has failed to separate."""
+    from svmopt.solvers.overlap import MAX_DIMENSION, QUICK_DIMENSION, overlap
 
-    if "overlap" not in binary.proven:
-        binary.proven["overlap"] = overlap(binary)
-    ray = binary.proven["overlap"]
+    key = f"overlap {thorough}"
+    if key not in binary.proven:
+        binary.proven[key] = overlap(binary, MAX_DIMENSION if thorough else QUICK_DIMENSION)
+    ray = binary.proven[key]
     return ray and by_ray(binary, ray, length)
 
 

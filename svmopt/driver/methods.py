@@ -8,6 +8,7 @@ from svmopt.errors import require_choice
 from svmopt.kernels import Linear
 from svmopt.records.binary import BinaryProblem
 from svmopt.solvers.backends import cvxpy_solver, installed_backends
+from svmopt.solvers.matrices import stored_entries
 from svmopt.solvers.protocol import Candidate, Job, Solver
 
 _HOMES = {
@@ -60,4 +61,9 @@ def _float_methods(problem: BinaryProblem) -> list[str]:
         return ["smo", *last]
     if seconds < 0.02 + 1e-6 * len(problem) and problem.X.shape[1] < len(problem) / 2:
         return ["interior-point", "smo"]
-    return ["sweeps", *(["interior-point", "smo"] if seconds < 1 else ["smo", *last])]
+    # A sweep's step costs one row, and a working set's a share of a block, which SIMD makes cheap.
+    first = (
+        ["sweeps"] if len(problem) > 10_000 or stored_entries(problem.X) < 50 * len(problem) else []
+    )
+    quick = seconds < 1 and first
+    return [*first, *(["interior-point", "smo"] if quick else ["smo", *last])]

@@ -147,7 +147,7 @@ class _Search:
             job.delta = convexity(binary.points).delta
             for method in methods_for(request.solver, binary):
                 self._run(method)
-                if self._finished() or job.expired():
+                if self._finished() or job.expired() or self._finds_overlap():
                     break
                 job.start = self.solution or job.start
             request.deadline = job.deadline
@@ -205,6 +205,14 @@ class _Search:
         job = self.job
         deadline = 0.0 if quickly or job.interrupted else job.deadline
         return checking.judged(self.binary, solution, job.gap, deadline, self.length, sharp=False)
+
+    def _finds_overlap(self) -> bool:
+        separated = self.certificate is not None and self.certificate.upper < math.inf
+        if separated or not self.binary.hard:
+            return False
+        if found := checking.by_overlap(self.binary, self.length, thorough=True):
+            self.solution, self.certificate, self.margins = None, found, None
+        return found is not None
 
     def _held_back_by_delta(self, method: str) -> bool:
         """More digits cannot narrow bounds that must hold for other matrices too."""

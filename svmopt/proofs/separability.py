@@ -4,6 +4,7 @@ A witness is v >= 0 with v'Qv = 0 exactly, summing to 1 in each class (in all, w
 """
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,7 @@ from svmopt.records.solution import Solution
 
 Witness = tuple[Fraction, ...]
 MAX_SUPPORT = 1500
+_PRIME = 2**61 - 1
 
 
 def plain_witness(problem: BinaryProblem) -> Witness | None:
@@ -39,27 +41,42 @@ def witness_near(problem: BinaryProblem, ray: Solution) -> Witness | None:
     """Moves multipliers that almost give w = 0 to ones that exactly do, if they stay >= 0."""
     if ray.alpha is None or isinstance(problem.kernel, RBF | Sigmoid):
         return None
-    from flint import fmpz_mat
+    from flint import fmpq_mat
 
     rows = np.flatnonzero(ray.alpha > 0)
     if not 0 < len(rows) <= MAX_SUPPORT:
         return None
     rows = rows[np.argsort(-ray.alpha[rows], kind="stable")]
     equations = _equations(problem, rows)
-    echelon, pivot, rank = fmpz_mat(equations.tolist()).rref()
     # The largest weights become the pivots and absorb the correction; the others stay as they are.
-    table = np.array(echelon.tolist(), dtype=object)[:rank]
-    pivots = [int(np.flatnonzero(row)[0]) for row in table]
-    free = np.setdiff1d(np.arange(len(rows)), pivots)
-    if not len(free):
+    pivots, given = _independent_columns(equations), ray.exact.alpha if ray.exact else ray.alpha
+    if len(pivots) == len(rows):
         return None
-    given = ray.exact.alpha if ray.exact else ray.alpha.tolist()
     v = np.array([rational(given[row]) for row in rows], dtype=object)
-    v[pivots] = -(table[:, free] @ v[free]) / pivot
-    if (v < 0).any() or not v.any() or (equations @ v).any():
+    v[pivots] = rational(0)
+
+    def times_v(part: Array) -> Any:
+        return fmpq_mat(part.tolist()) * fmpq_mat(len(v), 1, v.tolist())
+
+    if pivots:
+        basis = equations[_independent_columns(equations[:, pivots].T)]
+        v[pivots] = fmpq_mat(basis[:, pivots].tolist()).solve(-times_v(basis)).entries()
+    if (v < 0).any() or not v.any() or any(times_v(equations).entries()):
         return None
     v = v / (v.sum() / (1 if problem.intercept == "none" else 2))
     return _spread(problem, rows, [Fraction(int(value.p), int(value.q)) for value in v])
+
+
+def _independent_columns(table: Array) -> list[int]:
+    """The earliest ones, found modulo a prime. An unlucky prime costs only a missed witness."""
+    from flint import nmod_mat
+
+    echelon, rank = nmod_mat((table % _PRIME).tolist(), _PRIME).rref()
+    columns: list[int] = []
+    for row in range(rank):
+        first = columns[-1] + 1 if columns else 0
+        columns.append(next(k for k in range(first, table.shape[1]) if echelon[row, k] != 0))
+    return columns
 
 
 def _equations(problem: BinaryProblem, rows: Indices) -> Array:

@@ -9,23 +9,23 @@ from svmopt.records.binary import BinaryProblem
 from svmopt.records.solution import Solution
 from svmopt.solvers.dense_kernel import gram_matrix
 
-MAX_DIMENSION = 400
+QUICK_DIMENSION, MAX_DIMENSION = 400, 1400
 MAX_KERNEL_ROWS = 1500
 
 
-def overlap(problem: BinaryProblem) -> Solution | None:
+def overlap(problem: BinaryProblem, dimensions: int) -> Solution | None:
     """Multipliers with w almost 0, by non-negative least squares. Only a proposal."""
     if isinstance(problem.kernel, RBF | Sigmoid):
         return None
     linear = isinstance(problem.kernel, Linear)
-    if linear and problem.X.shape[1] > MAX_DIMENSION:
+    if linear and problem.X.shape[1] > dimensions:
         return None
     order = np.random.default_rng(0).permutation(len(problem))
     limit = int(2e7 / problem.X.shape[1]) if linear else MAX_KERNEL_ROWS
     for size in (limit // 50, limit):
         rows = np.sort(order[:size])
         with np.errstate(all="ignore"):
-            weights = _least_norm(problem, rows, _features(problem, rows))
+            weights = _least_norm(problem, rows, _features(problem, rows), dimensions)
         if weights is not None:
             return Solution(weights).spread(rows, len(problem))
         if size >= len(problem):
@@ -43,7 +43,9 @@ def _features(problem: BinaryProblem, rows: Indices) -> Floats:
     return np.asarray(np.tril(factor)[np.argsort(order), :rank] * size[:, None])
 
 
-def _least_norm(problem: BinaryProblem, rows: Indices, features: Floats) -> Floats | None:
+def _least_norm(
+    problem: BinaryProblem, rows: Indices, features: Floats, dimensions: int
+) -> Floats | None:
     from scipy.optimize import nnls
 
     y = problem.y[rows]
@@ -51,7 +53,7 @@ def _least_norm(problem: BinaryProblem, rows: Indices, features: Floats) -> Floa
         features = np.column_stack([features - features.mean(axis=0), np.ones(len(rows))])
     reach = np.abs(features).max(axis=0, initial=0)
     features = features[:, reach > 0] / reach[reach > 0]
-    if features.shape[1] > MAX_DIMENSION + 1 or not np.isfinite(features).all():
+    if features.shape[1] > dimensions + 1 or not np.isfinite(features).all():
         return None
     system = np.vstack([features.T * y, np.ones(len(rows))])
     try:

@@ -18,7 +18,7 @@ from svmopt.solvers.gradient import Gradient, Survey
 from svmopt.solvers.kernel_operator import DOUBLE, SINGLE, operator_for
 from svmopt.solvers.pair_steps import pair_steps, single_steps
 from svmopt.solvers.protocol import Candidate, Job
-from svmopt.solvers.working_sets import WorkingSets
+from svmopt.solvers.working_sets import SIZE, WorkingSets
 
 SMALL = 700
 """Up to this many rows, the answer is always finished to rounding level."""
@@ -153,7 +153,8 @@ class _Decomposition:
             if job.expired():
                 return "time_limit"
             notable = (goal * abs(value) if self.newton else min(found.gap, abs(value))) / 100
-            patience = (3 if self.newton else PATIENCE) * (1 + found.free / 1000)
+            settled = self.newton and len(gradient.active) <= found.free + SIZE
+            patience = (3 if settled else PATIENCE) * (1 + found.free / 1000)
             creeping = watch.since_halving > 200 + len(self.dual) / 20
             if watch.idle_rounds(found, value, notable) > patience or creeping:
                 if self.newton or not self._turn_to_newton(found):
@@ -217,6 +218,7 @@ class _Decomposition:
             change = ((beta - gradient.beta[rows]) * scale).astype(H.dtype)
             gradient.adopt(beta[moving], (gradient.v[rows] - (change @ H)[:count])[moving])
         else:
+            self.sets.note(float((beta != gradient.beta[rows]).mean()))
             gradient.move(rows, beta)
         if self.newton:
             gradient.set_bias(self._needed_bias())

@@ -29,6 +29,7 @@ class WorkingSets:
         self.random = np.random.default_rng(0)
         self._last: Indices = np.empty(0, np.intp)
         self._block: Block | None = None
+        self._variety = 0.0
 
     def room(self, *, newton: bool) -> int:
         """The most rows that the cache allows. Newton steps hold two more matrices, in float64."""
@@ -44,6 +45,14 @@ class WorkingSets:
         self._block = self._form(self._choose(found, newton))
         return self._block
 
+    def note(self, moved: float) -> None:
+        """Takes the share of the last set that moved.
+
+        Where K is nearly of low rank, the worst rows all push one way, and a few of them overshoot.
+        Rows drawn at random can push back, which lets many more move.
+        """
+        self._variety = min(max(self._variety + (0.25 if moved < 0.4 else -0.125), 0), 0.875)
+
     def _choose(self, found: Survey, newton: bool) -> Indices:
         gradient, active, room = self.gradient, self.gradient.active, self.room(newton=newton)
         # Free rows only settle together, so an active set of mostly such rows is taken whole.
@@ -57,7 +66,9 @@ class WorkingSets:
             kept = self.random.choice(kept, size // 2, replace=False)
         elif not newton:
             kept = kept[: int(size * KEPT)]
-        fresh = np.setdiff1d(self._violators(found, size - len(kept)), kept)
+        drawn = int((size - len(kept)) * self._variety)
+        fresh = self._violators(found, size - len(kept) - drawn)
+        fresh = np.setdiff1d(np.append(fresh, self.random.choice(active, drawn)), kept)
         self._last = np.concatenate([fresh, kept])
         return self._last
 

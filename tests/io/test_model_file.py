@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from libsvm import svmutil
 from scipy import sparse
 
 import svmopt
@@ -20,6 +19,7 @@ from svmopt.io.model_file import model_from, read_model, write_model
 from svmopt.io.rationals import fraction_text, parse_fraction
 from tests.io.test_properties import ROUNDS
 from tests.known import HARD, blobs, name_of, problem_of
+from tests.peers import peer
 
 FIXTURE = Path(__file__).parent / "models" / "version_1.json"
 KERNELS = [svmopt.Linear(), svmopt.RBF(0.5), svmopt.Polynomial(2, 0.3, 1.0), svmopt.Precomputed()]
@@ -144,6 +144,7 @@ def libsvm_predictions(model, X, folder):
     path.write_text(libsvm_text(for_libsvm(model)[0]))
     serial = {0: 1.0} if isinstance(model.kernel, svmopt.Precomputed) else {}
     rows = [serial | {j + 1: float(value) for j, value in enumerate(row)} for row in X]
+    svmutil = peer("libsvm.svmutil")
     labels, _, values = svmutil.svm_predict([], rows, svmutil.svm_load_model(str(path)), "-q")
     return labels, -np.array(values)
 

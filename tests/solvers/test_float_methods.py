@@ -122,3 +122,15 @@ def test_neither_the_gram_matrix_nor_dense_text_is_ever_held(problem):
         tracemalloc.stop()
     assert verdict == "optimal"
     assert peak < 40 * 2**20
+
+
+def test_a_kernel_of_nearly_low_rank_takes_few_rounds():
+    result = solve(Problem(*blobs(12_000, 1, 1), kernel=RBF(0.3)), "smo")
+    assert result.certificate.verdict == "optimal"
+    assert len(result.history) < 120
+
+
+def test_an_overlap_in_many_dimensions_is_found_after_the_solver_fails(monkeypatch):
+    monkeypatch.setattr("svmopt.solvers.overlap.QUICK_DIMENSION", 2)
+    result = solve(Problem(*blobs(200, 6, 0), math.inf), "smo")
+    assert (result.methods, result.certificate.verdict) == (("smo",), "infeasible")

@@ -13,7 +13,7 @@ from svmopt.kernels import Linear
 from svmopt.records.arrays import dense
 from svmopt.records.claim import Training
 from tests.known import blobs
-from tests.peers import liblinear_model, libsvm_model
+from tests.peers import liblinear_model, libsvm_model, peer
 
 IRIS = load_iris(return_X_y=True)
 
@@ -111,13 +111,12 @@ def test_linear_estimators(model, classes):
 @pytest.mark.parametrize("labels", [(-1, 1), (1, -1), (0, 1), (1, 0), (7, 2, 5), (3, 1, 4, 2)])
 @pytest.mark.parametrize("kernel", ["-t 0", "-t 1 -d 2 -r 1", "-t 2", "-t 3"])
 def test_libsvm_files(tmp_path, labels, kernel):
-    from libsvm.svmutil import svm_load_model, svm_predict
-
+    svm = peer("libsvm.svmutil")
     X, y = blobs()[0], np.resize(labels, 60)
     path = libsvm_model(tmp_path, X, y, kernel)
     claim = claim_of(path, Training(X, y))
-    loaded = svm_load_model(str(path))
-    theirs = np.array(svm_predict(y, X.tolist(), loaded, "-q")[2])
+    loaded = svm.svm_load_model(str(path))
+    theirs = np.array(svm.svm_predict(y, X.tolist(), loaded, "-q")[2])
     order = loaded.get_labels()
     pairs = [(a, b) for k, a in enumerate(order) for b in order[k + 1 :]]
     for part in claim.parts:
@@ -160,12 +159,11 @@ def test_libsvm_features_may_count_from_zero(tmp_path):
     ],
 )
 def test_liblinear_files(tmp_path, labels, flags, loss, intercept):
-    from liblinear.liblinearutil import load_model, predict
-
+    linear = peer("liblinear.liblinearutil")
     X, y = blobs()[0], np.resize(labels, 60)
     path = liblinear_model(tmp_path, X, y, flags)
-    claim, loaded = claim_of(path, Training(X, y)), load_model(str(path))
-    theirs, order = np.array(predict(y, X.tolist(), loaded, "-q")[2]), loaded.get_labels()
+    claim, loaded = claim_of(path, Training(X, y)), linear.load_model(str(path))
+    theirs, order = np.array(linear.predict(y, X.tolist(), loaded, "-q")[2]), loaded.get_labels()
     if len(labels) == 2:
         theirs = theirs if order[0] > order[1] else -theirs
     else:
