@@ -21,7 +21,8 @@ class Timed(NamedTuple):
     note: str = ""
 
     def cell(self) -> str:
-        return f"{self.seconds:.2f} ({self.gap:.0e}{self.note})".replace("e-0", "e-")
+        places = 3 if self.seconds < 0.05 else 2
+        return f"{self.seconds:.{places}f} ({self.gap:.0e}{self.note})".replace("e-0", "e-")
 
 
 def median_seconds(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -56,5 +57,5 @@ def peer(estimator: Any, problem: svmopt.Problem, lower: float) -> Timed:
         alpha[fitted.support_] = np.abs(dense).ravel()
         found = svmopt.verify(problem, svmopt.Solution(alpha, fitted.intercept_[0]))
         wrong = found.upper > lower * (1 + RIGHT)
-        runs.append((wrong, Timed(seconds, found.gap, ", wrong" * wrong)))
+        runs.append((wrong, Timed(seconds, found.gap, ", over 1% short" * wrong)))
     return min(runs)[1]
