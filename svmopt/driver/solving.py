@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from svmopt.driver import checking
+from svmopt.driver.first_use import finish_compiling
 from svmopt.driver.methods import methods_for, require_solver, run_method
 from svmopt.driver.methods import solver_names as solver_names
 from svmopt.errors import SolverError, UnsuitableError, require_gap, require_positive, require_whole
@@ -57,8 +58,12 @@ def solve(
     )  # fmt: skip
     with thread_limit(n_jobs), _interruptible(request):
         if len(problem.classes) > 2:
-            return _solve_pairs(problem, request, start)
-        return _Search(problem, request, start).result()
+            result = _solve_pairs(problem, request, start)
+        else:
+            result = _Search(problem, request, start).result()
+    if solver in ("auto", "smo") and time_limit is None and not request.interrupted:
+        finish_compiling(lambda sample: solve(sample, n_jobs=n_jobs))
+    return result
 
 
 @dataclass

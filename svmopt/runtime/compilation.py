@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numba
@@ -32,17 +31,22 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     return helper
 
 
-@cache
-def _announce() -> None:
-    logging.getLogger("svmopt").info(
-        "Compiling the inner loops for this machine. This takes some seconds, and only once."
-    )
+def has_compiled() -> bool:
+    """Whether this process has met a loop that was not in the cache."""
+    return _Announcer.announced
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
+    announced = False
+
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("svmopt."):
-            _announce()
+        ours = started.data["dispatcher"].py_func.__module__.startswith("svmopt.")
+        if ours and not _Announcer.announced:
+            _Announcer.announced = True
+            logging.getLogger("svmopt").info(
+                "Compiling the inner loops for this machine. This takes some seconds, "
+                "and only once."
+            )
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -36,3 +36,27 @@ def test_compilation_is_announced_and_cached_when_the_source_folder_cannot_hold_
     assert first.stdout == second.stdout == "42\n"
     assert "Compiling" in first.stderr
     assert "Compiling" not in second.stderr
+
+
+def test_a_first_use_that_compiles_leaves_no_loop_for_later_problems():
+    counted = python("""
+        import gc, numba, svmopt
+        from scipy import sparse
+        from sklearn.datasets import make_classification
+        from svmopt.runtime import compilation
+
+        def loaded():
+            loops = (o for o in gc.get_objects() if type(o) is numba.core.registry.CPUDispatcher)
+            return sum(len(o.signatures) for o in loops if o.__module__.startswith("svmopt."))
+
+        compilation._Announcer.announced = True
+        svmopt.solve(svmopt.Problem([[0], [1]], [0, 1]))
+        print(loaded())
+        X, y = make_classification(1500, random_state=0)
+        for data in (X, sparse.csr_array(X * (X > 1.5))):
+            for kernel in ("linear", "rbf", "poly"):
+                svmopt.solve(svmopt.Problem(data, y, 30, kernel))
+        print(loaded())
+    """)
+    first, later = map(int, counted.stdout.split())
+    assert first == later > 0

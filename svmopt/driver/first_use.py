@@ -1,0 +1,33 @@
+"""Compiles the loops that the first problem did not need, so that no later solve stops for them."""
+
+import threading
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import sparse
+
+from svmopt.kernels import RBF, Linear
+from svmopt.records.problem import Problem
+from svmopt.records.result import Result
+
+_once = threading.Lock()
+
+
+def finish_compiling(solve: Callable[[Problem], Result]) -> None:
+    """Does nothing if every loop so far came from the cache."""
+    from svmopt.runtime.compilation import has_compiled
+
+    if has_compiled() and _once.acquire(blocking=False):
+        for problem in _samples():
+            if solve(problem).status == "interrupted":
+                return
+
+
+def _samples() -> Iterator[Problem]:
+    """Newton steps in float64, working sets in float32, and the interior-point method."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2000, 20))
+    y = X[:, 0] > random.normal(size=len(X))
+    yield Problem(X[:60], y[:60], kernel=RBF(0.05))
+    yield Problem(X, y, kernel=RBF(0.05))
+    yield Problem(sparse.csr_array(X * (np.abs(X) > 1.6)), y, kernel=Linear())
