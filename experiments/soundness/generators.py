@@ -83,12 +83,11 @@ def _kernel(random: np.random.Generator, X: np.ndarray):
             return stored, svmopt.Polynomial(int(random.integers(1, 6)), gamma, coef0)
         case 3:
             Z = X / size if not 1e-15 < size < 1e15 else X
-            K = Z @ Z.T + random.choice([0, 0, 1e-3, -1e-3, -1e-14]) * np.abs(
-                Z
-            ).max() ** 2 * np.eye(len(Z))
-            return K.astype(
-                random.choice([np.float64, np.float32], p=[0.8, 0.2])
-            ), svmopt.Precomputed()
+            ridge = random.choice([0, 0, 1e-3, -1e-3, -1e-14]) * np.abs(Z).max() ** 2
+            K = Z @ Z.T + ridge * np.eye(len(Z))
+            dtype = random.choice([np.float64, np.float32], p=[0.8, 0.2])
+            fits = np.abs(K).max() <= np.finfo(dtype).max
+            return K.astype(dtype) if fits else K, svmopt.Precomputed()
     return stored, svmopt.Sigmoid(_magnitude(random, 3) / size**2, random.choice([0, 1, -1]))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.core import event
 from scipy import sparse
 
 import svmopt
@@ -26,12 +27,15 @@ class Timed(NamedTuple):
 
 
 def median_seconds(work: Callable[[], Any]) -> tuple[float, Any]:
-    """Of five runs, or of as many as begin within three seconds."""
+    """Of five runs, or of as many as begin within three seconds. None of them compiles."""
     times: list[float] = []
     while len(times) < 5 and sum(times) < 3:
-        began = time.perf_counter()
-        value = work()
-        times.append(time.perf_counter() - began)
+        with event.install_recorder("numba:compile") as compilations:
+            began = time.perf_counter()
+            value = work()
+            seconds = time.perf_counter() - began
+        if not compilations.buffer:
+            times.append(seconds)
     return statistics.median(times), value
 
 
