@@ -98,6 +98,8 @@ class _Evaluation:
         drift = self.delta * root_above(squares)
         least = margins[self.taking_part].least().widened(drift)
         wide_norm = norm.widened(self.delta * squares).nonnegative()
+        if self.delta:  # K itself may be indefinite, and its beta'K beta below 0.
+            wide_norm = Range(min(wide_norm.lo, norm.lo), wide_norm.hi)
         if self.problem.hard:
             lo = wide_norm.lo / (2 * least.hi**2) if least.hi > 0 else None
             hi = wide_norm.hi / (2 * least.lo**2) if least.lo > 0 else None
@@ -109,7 +111,7 @@ class _Evaluation:
         repaired = np.zeros(len(self.problem))
         repaired[self.support] = alpha.estimate()
         return Enclosure(
-            lo, hi,
+            lo and max(lo, Fraction(0)), hi,
             dual.widened(self.delta * alpha.squared_norm().hi / 2) if self.delta else dual,
             raw_dual,
             (norm * shrink**2 + dual_norm) * HALF - inner,

@@ -124,6 +124,17 @@ def test_a_slice_of_the_soundness_campaign(first):
     assert not any(counts["unproven", "other"] for counts, _ in outcomes)
 
 
+def test_objective_lower_holds_for_a_matrix_that_rounding_left_indefinite():
+    x = np.array([1.0, -0.25, 1.0, 0.0])
+    K = np.outer(x, x) - 2.0**-48 * np.eye(4)
+    problem = Problem(K, [1, -1, -1, -1], 2.0**30, "precomputed", [1, 1e-9, 1e-9, 1e-4])
+    solution = Solution([2.0**30, 0, 2.0**30, 0], 2.0)
+    objective, _ = Reference(problem).primal(solution)
+    certificate = verify(problem, solution)
+    assert certificate.delta > 0
+    assert 0.999 * objective < certificate.objective_lower <= objective <= certificate.upper
+
+
 def test_the_campaign_notices_a_false_bound_and_a_false_verdict():
     solution = Solution(ALPHA, -0.99)
     honest = verify(SOFT, solution)
