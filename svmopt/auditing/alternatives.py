@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from svmopt.auditing.estimates import Estimate
-from svmopt.auditing.symptoms import Evidence
+from svmopt.auditing.symptoms import Evidence, bad_scaling
 from svmopt.driver.prediction import decision_values
 from svmopt.driver.solving import solve
 from svmopt.kernels import RBF, Polynomial, Sigmoid
@@ -25,6 +25,8 @@ PROBE_ROWS = 200
 """The search for gamma looks at this many support vectors; what it finds is tried on all rows."""
 MAX_SYSTEM_ENTRIES = 4_000_000
 CLEARLY_BETTER = 20.0
+ROUGH = 1e-4
+"""On badly scaled features an unfinished w passes for a smaller C, unless it must fit this well."""
 DISTINCT = 1.02
 """Settings closer than this factor count as the same."""
 
@@ -52,6 +54,9 @@ def _other_costs(evidence: Evidence, deadline: float) -> Iterator[Hypothesis]:
         if 1e-100 < C < 1e100 and _distinct(C, evidence.problem.C):
             other = evidence.model.at_C(C)
             gap = _solved_gap(other, deadline) if other.alpha is None else _pair_gap(other)
+            ambiguous = other.alpha is None and evidence.problem.C > C and gap > ROUGH
+            if ambiguous and bad_scaling(evidence.problem):
+                continue
             cause = (
                 f"The model fits another C: it is optimal for C = {nearest(C, 3)}, not "
                 f"{nearest(evidence.problem.C)}."

@@ -151,10 +151,17 @@ def test_stopping_early():
     assert first(SVC(C=1e4, gamma=3).fit(X, y)).code == "tolerance"
 
 
-def test_an_unfinished_fit_on_raw_features_is_not_taken_for_another_C():
+@pytest.mark.parametrize("tol", [1e-2, 3e-3, 1e-3])
+def test_an_unfinished_fit_on_raw_features_is_not_taken_for_another_C(tol):
     features, labels = load_breast_cancer(return_X_y=True)
-    result = svmopt.audit(LinearSVC().fit(features, labels), features, labels)
+    result = svmopt.audit(LinearSVC(tol=tol).fit(features, labels), features, labels)
     assert [f.code for f in result.findings] == ["scaling", "stopped_early", "not_textbook"]
+
+
+def test_a_finished_fit_on_raw_features_still_shows_its_smaller_C():
+    features, labels = load_breast_cancer(return_X_y=True)
+    model = LinearSVC(C=1e-3, tol=1e-10).fit(features, labels).set_params(C=1)
+    assert "C = 0.001," in svmopt.audit(model, features, labels).findings[0].cause
 
 
 def test_a_large_intercept_on_a_rare_class_is_not_taken_for_flipped_labels():
