@@ -9,7 +9,7 @@ demo: $(VENV)/.runtime
 	$(BIN)/svmopt compare breast-cancer --scale standard -o svmopt-report
 
 test: $(VENV)/.development
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .
