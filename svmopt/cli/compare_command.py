@@ -71,9 +71,12 @@ def command(
         folder = folder or (Path(source) if Path(source).is_dir() else Path(source).parent)
     else:
         from svmopt.comparison.harness import compare_runs
+        from svmopt.comparison.runner import start_workers
+        from svmopt.driver.solving import solver_names
 
         folder = folder or DEFAULT_FOLDER
         require_writable(folder, folder=True)
+        start_workers(solvers or solver_names())
         dataset, problem = options.load_problem(source, data, setting)
         record = compare_runs(
             problem, formulations, solvers, gap, time_limit, dataset.name, _progress()

@@ -82,12 +82,16 @@ def run_of(result: Result) -> Run:
     )
 
 
+def start_workers(solvers: Iterable[str]) -> None:
+    """Returns at once, so that the workers load while the caller does something else."""
+    for module in set(filter(None, map(_worker_module, solvers))):
+        isolation.preload(module, wait=False)
+
+
 def warm_up(problem: Problem, solvers: Iterable[str]) -> None:
     """Imports and compiles what these solvers need, which then stays out of their times."""
     names = set(solvers)
-    modules = set(filter(None, map(_worker_module, names)))
-    for module in modules:
-        isolation.preload(module, wait=False)
+    start_workers(names)
     # The first solve loads the checker and the search for a witness; `platt` loads nothing.
     solves = [("auto", "hard-dual", 24)]
     for name in sorted(names - {"platt"}, key=lambda name: _worker_module(name) or ""):
